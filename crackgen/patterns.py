@@ -1,0 +1,152 @@
+"""What a crack pattern is. Lengths are in metres from the facade's bottom left corner."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+Floats = NDArray[np.float64]
+
+WIDTH_CATEGORIES_MM = {"A": (5.0, 15.0), "B": (15.0, 25.0), "C": (25.0, 30.0)}
+WIDEST_MM = 30.0
+TOLERANCE_M = 1e-3
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def first_fault(error: ValidationError) -> str:
+    """One line that says where a record is wrong, and how."""
+    fault = error.errors()[0]
+    place = " ".join(f"no. {p + 1}" if isinstance(p, int) else p for p in fault["loc"])
+    message = fault["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message
+
+
+class Opening(Record):
+    kind: Literal["window", "door"] = "window"
+    x_m: float = Field(ge=0)
+    y_m: float = Field(ge=0)
+    width_m: float = Field(gt=0)
+    height_m: float = Field(gt=0)
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Left, bottom, right and top."""
+        return self.x_m, self.y_m, self.x_m + self.width_m, self.y_m + self.height_m
+
+
+class Facade(Record):
+    width_m: float = Field(ge=0.1, le=500)
+    height_m: float = Field(ge=0.1, le=500)
+    openings: tuple[Opening, ...] = Field((), max_length=500)
+
+    @property
+    def size(self) -> Floats:
+        return np.array([self.width_m, self.height_m])
+
+    @model_validator(mode="after")
+    def _openings_are_inside(self) -> Self:
+        for number, opening in enumerate(self.openings, 1):
+            _, _, right, top = opening.bounds
+            if right > self.width_m + TOLERANCE_M or top > self.height_m + TOLERANCE_M:
+                raise ValueError(f"opening {number} reaches outside the facade")
+        return self
+
+
+class Crack(Record):
+    """A polyline with a width at each point, or no widths where none were measured."""
+
+    points_m: tuple[tuple[float, float], ...] = Field(min_length=2, max_length=10_000)
+    widths_mm: tuple[Annotated[float, Field(ge=0, le=1000)], ...] | None = None
+
+    @classmethod
+    def through(cls, points_m: Floats, widths_mm: Floats | None = None) -> Self:
+        return cls(
+            points_m=points_m.round(3).tolist(),
+            widths_mm=None if widths_mm is None else widths_mm.round(1).tolist(),
+        )
+
+    @model_validator(mode="after")
+    def _one_width_a_point(self) -> Self:
+        if self.widths_mm is not None and len(self.widths_mm) != len(self.points_m):
+            raise ValueError("a crack needs one width for each of its points")
+        return self
+
+
+def distance_along(points: Floats) -> Floats:
+    """The distance from a polyline's first point to each of its points."""
+    return np.concatenate([[0.0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+
+
+def taper(points: Floats, width_mm: float) -> Floats:
+    """Widths that fall linearly from `width_mm` at the first point to zero at the last."""
+    along = distance_along(points)
+    return width_mm * (1 - along / max(along[-1], TOLERANCE_M))
+
+
+class Provenance(Record):
+    """How a generated pattern came about. The geometry is the truth; this is only a record."""
+
+    archetype: str
+    width_category: str
+    seed: int
+    mirrored: bool = False
+
+
+class Pattern(Record):
+    format: Literal[1] = 1
+    facade: Facade
+    cracks: tuple[Crack, ...] = Field(max_length=200)
+    provenance: Provenance | None = None
+
+    @model_validator(mode="after")
+    def _cracks_are_inside(self) -> Self:
+        right, top = self.facade.width_m + TOLERANCE_M, self.facade.height_m + TOLERANCE_M
+        for number, crack in enumerate(self.cracks, 1):
+            xs, ys = zip(*crack.points_m, strict=True)
+            if min(*xs, *ys) < -TOLERANCE_M or max(xs) > right or max(ys) > top:
+                raise ValueError(f"crack {number} reaches outside the facade; points are in metres")
+        return self
+
+    @property
+    def widest_mm(self) -> float | None:
+        """The greatest width, or None unless every crack has widths."""
+        widths = [max(crack.widths_mm) for crack in self.cracks if crack.widths_mm]
+        return max(widths) if widths and len(widths) == len(self.cracks) else None
+
+    def with_widest(self, width_mm: float) -> Self:
+        """Scale the widths to this maximum. Cracks without any taper from their first point."""
+        widest = self.widest_mm
+        cracks = []
+        for crack in self.cracks:
+            points = np.array(crack.points_m)
+            if widest:
+                cracks.append(Crack.through(points, np.array(crack.widths_mm) * width_mm / widest))
+            else:
+                cracks.append(Crack.through(points, taper(points, width_mm)))
+        return self.model_copy(update={"cracks": tuple(cracks)})
+
+    def mirrored(self) -> Self:
+        """The same pattern with left and right exchanged."""
+        width = self.facade.width_m
+        openings = tuple(
+            opening.model_copy(update={"x_m": max(0.0, round(width - opening.bounds[2], 3))})
+            for opening in self.facade.openings
+        )
+        cracks = tuple(
+            crack.model_copy(
+                update={"points_m": tuple((round(width - x, 3), y) for x, y in crack.points_m)}
+            )
+            for crack in self.cracks
+        )
+        made = self.provenance
+        return self.model_copy(
+            update={
+                "facade": self.facade.model_copy(update={"openings": openings}),
+                "cracks": cracks,
+                "provenance": made and made.model_copy(update={"mirrored": not made.mirrored}),
+            }
+        )
