@@ -1,0 +1,1 @@
+"""Measurements for docs/benchmarks.md. `make bench` runs them all."""
