@@ -1,0 +1,1 @@
+"""Models and what engineers do with them."""

@@ -1,0 +1,1 @@
+"""Crack similarity without Django: reading drawings, the Siamese network, and ranking."""

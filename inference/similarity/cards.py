@@ -1,0 +1,51 @@
+"""What a model file says about itself. Reading it needs no torch."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+from safetensors import safe_open
+
+STARTER = Path(__file__).parent / "starter" / "similarity.safetensors"
+
+
+class Recipe(BaseModel, frozen=True):
+    epochs: int = 25
+    batch_pairs: int = 32
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.05
+    seed: int = 0
+
+
+class Epoch(BaseModel):
+    """Mean negative log-likelihood of a rating."""
+
+    fit_loss: float
+    validation_loss: float
+
+
+class Score(BaseModel):
+    r2: float | None
+    ma_mae: float | None
+    baseline_ma_mae: float | None
+    """The MA-MAE of always answering with the mean of the fitted pairs."""
+
+
+class Card(BaseModel):
+    format: Literal[1] = 1
+    kind: Literal["similarity"] = "similarity"
+    questions: list[str]
+    levels: int
+    trained_on: str
+    simulated: bool
+    """Whether simulated ratings shaped it, directly or through the model that it started from."""
+    fingerprint: str
+    recipe: Recipe
+    pairs: dict[Literal["fit", "validation", "test"], int]
+    history: list[Epoch]
+    scores: dict[str, Score]
+
+
+def read_card(path: Path) -> Card:
+    with safe_open(path, "numpy") as file:
+        return Card.model_validate_json(file.metadata()["fissura"])

@@ -1,0 +1,20 @@
+"""A model is one safetensors file, with its card in the metadata."""
+
+from pathlib import Path
+
+from safetensors.torch import load_file, save
+
+from inference.similarity.cards import Card, read_card
+from inference.similarity.network import SiameseNetwork, best_device
+
+
+def model_bytes(network: SiameseNetwork, card: Card) -> bytes:
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    return save(tensors, metadata={"fissura": card.model_dump_json()})
+
+
+def load_network(path: Path) -> SiameseNetwork:
+    card = read_card(path)
+    network = SiameseNetwork(len(card.questions), card.levels)
+    network.load_state_dict(load_file(path))
+    return network.to(best_device()).eval()

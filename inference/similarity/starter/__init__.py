@@ -1,0 +1,1 @@
+"""The model that ships with Fissura. `python -m inference.similarity.starter` rebuilds it."""
