@@ -1,6 +1,7 @@
 """Facades and cracks beyond the paper's, so that a model also meets what engineers bring."""
 
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -51,14 +52,14 @@ def random_dwelling(rng: np.random.Generator) -> Facade:
 _RANDOM_FACADES = {"wall": random_wall, "dwelling": random_dwelling}
 
 
-def varied(catalogue: Catalogue, archetype: Archetype, rng: np.random.Generator) -> Pattern:
+def varied(catalogue: Catalogue, archetype: Archetype, rng: np.random.Generator, *, width_category: str | None = None) -> Pattern:
     """A pattern on a facade of its family, which two times in three is a new one."""
-    seed = int(rng.integers(2**53))
+    draw = partial(generate, archetype, seed=int(rng.integers(2**53)), width_category=width_category)
     if archetype.family in _RANDOM_FACADES and rng.random() < 2 / 3:
         facades = [_RANDOM_FACADES[archetype.family](rng) for _ in range(3)]
         with suppress(CatalogueError):
-            return generate(archetype, facades, seed=seed)
-    return generate(archetype, catalogue.families[archetype.family], seed=seed)
+            return draw(facades)
+    return draw(catalogue.families[archetype.family])
 
 
 def free_archetype(rng: np.random.Generator) -> Archetype:

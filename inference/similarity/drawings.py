@@ -1,0 +1,105 @@
+"""From a user's file to a pattern.
+
+In a drawing, the outer rectangle is the facade, inner rectangles are openings, and other lines are
+cracks.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import ValidationError
+from scipy import ndimage
+from skimage.morphology import skeletonize
+
+from crackgen import Crack, Facade, Opening, Pattern
+from crackgen.patterns import Floats, first_fault
+from inference.similarity.errors import NotAPattern, UnreadableFile
+from inference.similarity.ink import Pixels, find_ink, open_image
+from inference.similarity.legends import read_widths
+from inference.similarity.outlines import EDGE, GAPS, TOO_BUSY, find_facade, find_openings
+from inference.similarity.tracing import trace_lines
+
+NOMINAL_HEIGHT_M = 3.0
+"""A drawing has no scale. The network needs none: it sees every facade as the unit square."""
+SHORTEST_CRACK = 0.02
+"""As a share of the facade's diagonal."""
+MOST_INK = 0.35
+MOST_CRACKS = 30
+
+
+def read_pattern(path: Path) -> Pattern:
+    """A pattern from its JSON, from one of Fissura's pictures, or from a line drawing."""
+    pattern = _read_json(path) if path.suffix.lower() == ".json" else _read_drawing(open_image(path))
+    if not pattern.cracks:
+        raise NotAPattern("The facade has no cracks on it. Draw each crack as a dark line.")
+    return pattern
+
+
+def _read_json(path: Path) -> Pattern:
+    try:
+        return Pattern.model_validate_json(path.read_text("utf-8-sig"))
+    except UnicodeError as error:
+        raise UnreadableFile("It is not UTF-8 text. Save it as UTF-8.") from error
+    except ValidationError as error:
+        raise UnreadableFile(
+            f"It is not a pattern ({first_fault(error)}). `fissura patterns` writes examples."
+        ) from error
+
+
+def _read_drawing(pixels: Pixels) -> Pattern:
+    margin = int(1.1 * GAPS[-1] * max(pixels.shape)) + 4
+    ink = np.pad(find_ink(pixels), margin)
+    outline = find_facade(ink)
+    if (ink & outline.inside).sum() > MOST_INK * outline.inside.sum():
+        raise NotAPattern(TOO_BUSY)
+    boxes, open_regions = find_openings(outline)
+    masonry = outline.inside & ~np.isin(outline.regions, open_regions)
+    clearance = 2 + int(0.002 * max(ink.shape))
+    skeleton = skeletonize(outline.lines) & ndimage.minimum_filter(masonry, 2 * clearance + 1)
+    sides = np.hypot(*(outline.corners - np.roll(outline.corners, -1, axis=0)).T)
+    to_unit = outline.to_unit
+    traces = [
+        trace if _starts_at_an_edge(to_unit(trace), boxes) else trace[::-1]
+        for trace in trace_lines(skeleton, shortest_px=SHORTEST_CRACK * np.hypot(*sides[:2]))
+        if _is_on_facade(to_unit(trace))
+    ]
+    if len(traces) > MOST_CRACKS:
+        raise NotAPattern(TOO_BUSY)
+    aspect = np.clip(sides[::2].sum() / sides[1::2].sum(), 0.05, 100)
+    size = NOMINAL_HEIGHT_M * np.array([round(aspect, 2), 1])
+    widths = read_widths(pixels, outline.corners - margin, [trace - margin for trace in traces])
+    openings = tuple(_opening(box, size) for box in boxes)
+    return Pattern(
+        facade=Facade(width_m=size[0], height_m=size[1], openings=openings),
+        cracks=tuple(
+            Crack.through(to_unit(trace).clip(0, 1) * size, widths_mm)
+            for trace, widths_mm in zip(traces, widths, strict=True)
+        ),
+    )
+
+
+def _opening(box: Floats, size: Floats) -> Opening:
+    is_door = box[1] < EDGE
+    left, bottom, right, top = (box.clip(0, 1) * np.tile(size, 2)).round(3)
+    bottom = 0 if is_door else bottom
+    return Opening(
+        kind="door" if is_door else "window",
+        x_m=left,
+        y_m=bottom,
+        width_m=round(right - left, 3),
+        height_m=round(top - bottom, 3),
+    )
+
+
+def _is_on_facade(points: Floats) -> bool:
+    """False for a line that only follows the outline, as eaves under a roof do."""
+    return bool((abs(points - 0.5) < 0.5 - EDGE).all(axis=1).mean() > 0.3)
+
+
+def _starts_at_an_edge(points: Floats, boxes: list[Floats]) -> bool:
+    """Cracks open from an edge or an opening, so that end is taken to be the wide one."""
+    ends = points[[0, -1]]
+    gaps = [np.minimum(ends, 1 - ends).min(axis=1)]
+    gaps += [np.maximum(box[:2] - ends, ends - box[2:]).max(axis=1) - EDGE for box in boxes]
+    first, last = np.min(gaps, axis=0)
+    return bool(first <= last)

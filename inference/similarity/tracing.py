@@ -1,0 +1,41 @@
+"""From lines one pixel wide to polylines."""
+
+import numpy as np
+from scipy import sparse, spatial
+from scipy.sparse import csgraph
+
+from crackgen.patterns import Floats
+from inference.similarity.ink import Mask
+
+SPACING_PX = 4
+MOST_LINES = 100
+
+
+def trace_lines(skeleton: Mask, *, shortest_px: float) -> list[Floats]:
+    """Polylines of x and y. The longest way through each figure comes first, then its branches."""
+    pending, lines = [np.argwhere(skeleton)[:, ::-1].astype(float)], []
+    while pending and len(lines) < MOST_LINES:
+        points = pending.pop()
+        if len(points) < 2:
+            continue
+        tree = spatial.KDTree(points)
+        graph = sparse.csr_array(tree.sparse_distance_matrix(tree, 1.5))
+        count, figures = csgraph.connected_components(graph, directed=False)
+        for figure in np.flatnonzero(np.bincount(figures, minlength=count) > shortest_px / 2):
+            members = np.flatnonzero(figures == figure)
+            path = members[_longest_path(graph[members][:, members])]
+            if np.hypot(*np.ptp(points[path], axis=0)) >= shortest_px:
+                lines.append(points[np.r_[path[:-1:SPACING_PX], path[-1]]])
+                gaps, _ = spatial.KDTree(points[path]).query(points[members])
+                pending.append(points[members[gaps > SPACING_PX]])
+    return lines
+
+
+def _longest_path(graph: sparse.csr_array) -> list[int]:
+    """The farthest point from anywhere is one end, and the farthest from that is the other."""
+    start = int(csgraph.dijkstra(graph, indices=0).argmax())
+    distances, previous = csgraph.dijkstra(graph, indices=start, return_predecessors=True)
+    path = [int(distances.argmax())]
+    while path[-1] != start:
+        path.append(int(previous[path[-1]]))
+    return path

@@ -1,0 +1,1 @@
+"""Campaigns in which people rate pairs of patterns."""

@@ -1,0 +1,1 @@
+"""Agreement between raters, without Django: statistics, and readers of ratings tables."""
