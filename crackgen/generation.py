@@ -36,7 +36,7 @@ def generate(
     """
     rng = np.random.default_rng(seed)
     for _ in range(ATTEMPTS):
-        facade = facades[rng.integers(len(facades))]
+        facade = facades[int(rng.integers(len(facades)))]
         chosen = np.sort(rng.permutation(len(archetype.cracks))[: archetype.choose])
         rules = [archetype.cracks[index] for index in chosen]
         default = max(rule.width for rule in rules)

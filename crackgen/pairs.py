@@ -34,10 +34,16 @@ class PatternPair(NamedTuple):
 
 
 def design_pairs(
-    catalogue: Catalogue, count: int, *, seed: int, archetypes: Sequence[str] = ()
+    catalogue: Catalogue,
+    count: int,
+    *,
+    seed: int,
+    archetypes: Sequence[str] = (),
+    mix: Sequence[float] = tuple(PAPER_MIX.values()),
 ) -> Iterator[PatternPair]:
-    """`count` pairs in random order, in the paper's mix, each with two patterns of its own.
+    """`count` pairs in random order, each with two patterns of its own.
 
+    `mix` gives the share of each stratum, in the order of `PAPER_MIX`.
     An archetype with no similar one among `archetypes` (by default the paper's) is paired with any.
     """
     names = [catalogue.archetype(name).id for name in archetypes or catalogue.built_in]
@@ -52,7 +58,7 @@ def design_pairs(
     rng = np.random.default_rng(seed)
 
     def pick(options: Sequence[str]) -> str:
-        return options[rng.integers(len(options))]
+        return options[int(rng.integers(len(options)))]
 
     def pattern(name: str, category: str) -> Pattern:
         archetype = catalogue.archetypes[name]
@@ -60,7 +66,7 @@ def design_pairs(
         return generate(archetype, facades, seed=int(rng.integers(2**53)), width_category=category)
 
     strata = list(PAPER_MIX)
-    ends = np.cumsum(list(PAPER_MIX.values())) * count
+    ends = np.cumsum(mix) / sum(mix) * count
     for index in np.searchsorted(ends, rng.permutation(count) + 0.5):
         stratum = strata[index]
         name, category = pick(names), pick(CATEGORIES)

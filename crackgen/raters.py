@@ -8,7 +8,8 @@ import numpy as np
 from crackgen.patterns import Floats, Pattern, distance_along
 
 QUESTIONS = ("pattern", "severity", "overall")
-TOP_SCORE = 3
+SIMILARITY_SCALE = ("Very dissimilar", "Dissimilar", "Similar", "Very similar")
+TOP_SCORE = len(SIMILARITY_SCALE) - 1
 STATIONS = 12
 POSITION_WEIGHTS = np.array([1.2, 1.0])
 DIRECTION_WEIGHT = 0.4

@@ -52,9 +52,17 @@ def random_dwelling(rng: np.random.Generator) -> Facade:
 _RANDOM_FACADES = {"wall": random_wall, "dwelling": random_dwelling}
 
 
-def varied(catalogue: Catalogue, archetype: Archetype, rng: np.random.Generator, *, width_category: str | None = None) -> Pattern:
+def varied(
+    catalogue: Catalogue,
+    archetype: Archetype,
+    rng: np.random.Generator,
+    *,
+    width_category: str | None = None,
+) -> Pattern:
     """A pattern on a facade of its family, which two times in three is a new one."""
-    draw = partial(generate, archetype, seed=int(rng.integers(2**53)), width_category=width_category)
+    draw = partial(
+        generate, archetype, seed=int(rng.integers(2**53)), width_category=width_category
+    )
     if archetype.family in _RANDOM_FACADES and rng.random() < 2 / 3:
         facades = [_RANDOM_FACADES[archetype.family](rng) for _ in range(3)]
         with suppress(CatalogueError):

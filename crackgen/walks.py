@@ -12,9 +12,7 @@ DRIFT_CELLS = 1.3
 """The standard deviation of a sideways step at a jaggedness of 1."""
 
 
-def walk(
-    start_m: Floats, run_m: Floats, *, jaggedness: float, rng: np.random.Generator
-) -> Floats:
+def walk(start_m: Floats, run_m: Floats, *, jaggedness: float, rng: np.random.Generator) -> Floats:
     """Points one cell apart, horizontally or vertically, expected to end at `start_m + run_m`.
 
     The walk advances a cell at a time along the run's major axis. Its state is the drift from the

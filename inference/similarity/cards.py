@@ -1,12 +1,19 @@
 """What a model file says about itself. Reading it needs no torch."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 from safetensors import safe_open
 
+from crackgen.raters import QUESTIONS, TOP_SCORE
+
 STARTER = Path(__file__).parent / "starter" / "similarity.safetensors"
+
+
+def asks_as_the_paper(questions: Sequence[str], levels: int) -> bool:
+    return tuple(questions) == QUESTIONS and levels == TOP_SCORE + 1
 
 
 class Recipe(BaseModel, frozen=True):
@@ -41,11 +48,27 @@ class Card(BaseModel):
     """Whether simulated ratings shaped it, directly or through the model that it started from."""
     fingerprint: str
     recipe: Recipe
-    pairs: dict[Literal["fit", "validation", "test"], int]
+    pairs: dict[Literal["fit", "validation", "test", "dropped"], int]
+    """Dropped pairs had one image on each side of the split."""
     history: list[Epoch]
     scores: dict[str, Score]
+    left_out: list[str] = []
+    """The pseudonyms of raters whose ratings were not used."""
+    alpha: dict[str, tuple[float | None, float | None]] = {}
+    """For each question, the raters' agreement before and after leaving those out."""
+
+    @property
+    def answers_queries(self) -> bool:
+        return asks_as_the_paper(self.questions, self.levels)
 
 
 def read_card(path: Path) -> Card:
     with safe_open(path, "numpy") as file:
         return Card.model_validate_json(file.metadata()["fissura"])
+
+
+def loss_curves(history: Sequence[Epoch]) -> dict[str, list[float]]:
+    return {
+        "Fitted pairs": [epoch.fit_loss for epoch in history],
+        "Unseen pairs": [epoch.validation_loss for epoch in history],
+    }

@@ -7,14 +7,16 @@ cracks.
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from pydantic import ValidationError
 from scipy import ndimage
 from skimage.morphology import skeletonize
 
 from crackgen import Crack, Facade, Opening, Pattern
+from crackgen.images import UnreadableFile, open_image
 from crackgen.patterns import Floats, first_fault
-from inference.similarity.errors import NotAPattern, UnreadableFile
-from inference.similarity.ink import Pixels, find_ink, open_image
+from inference.similarity.errors import NotAPattern
+from inference.similarity.ink import find_ink, working_copy
 from inference.similarity.legends import read_widths
 from inference.similarity.outlines import EDGE, GAPS, TOO_BUSY, find_facade, find_openings
 from inference.similarity.tracing import trace_lines
@@ -29,7 +31,9 @@ MOST_CRACKS = 30
 
 def read_pattern(path: Path) -> Pattern:
     """A pattern from its JSON, from one of Fissura's pictures, or from a line drawing."""
-    pattern = _read_json(path) if path.suffix.lower() == ".json" else _read_drawing(open_image(path))
+    pattern = (
+        _read_json(path) if path.suffix.lower() == ".json" else _read_drawing(open_image(path))
+    )
     if not pattern.cracks:
         raise NotAPattern("The facade has no cracks on it. Draw each crack as a dark line.")
     return pattern
@@ -46,7 +50,8 @@ def _read_json(path: Path) -> Pattern:
         ) from error
 
 
-def _read_drawing(pixels: Pixels) -> Pattern:
+def _read_drawing(image: Image.Image) -> Pattern:
+    pixels = working_copy(image)
     margin = int(1.1 * GAPS[-1] * max(pixels.shape)) + 4
     ink = np.pad(find_ink(pixels), margin)
     outline = find_facade(ink)

@@ -29,11 +29,9 @@ class Training:
         self.network = (start or SiameseNetwork(*examples.votes.shape[1:])).to(self.device)
         self.steps = max(MIN_STEPS, -(-len(self.fit_rows) // recipe.batch_pairs))
         head = [self.network.log_gaps, self.network.log_sharpness]
-        self.optimiser = torch.optim.AdamW(
-            [{"params": self.network.encoder.parameters()}, {"params": head, "weight_decay": 0}],
-            weight_decay=recipe.weight_decay,
-            fused=True,
-        )
+        encoder = self.network.encoder.parameters()
+        self.optimiser = torch.optim.AdamW(encoder, weight_decay=recipe.weight_decay, fused=True)
+        self.optimiser.add_param_group({"params": head, "weight_decay": 0})
         self.history: list[Epoch] = []
         self.best_weights = deepcopy(self.network.state_dict())
 
@@ -48,12 +46,12 @@ class Training:
         losses = []
         for step, rows in enumerate(np.resize(rng.permutation(self.fit_rows), (self.steps, size))):
             self._set_learning_rate(len(self.history) + (step + 0.5) / self.steps)
-            rasters = self.examples.rasters[rows]
+            rasters = self.examples.rasters[self.examples.pairs[rows]]
             mirrored = rng.random(size) < 0.5  # Two patterns are as alike in a mirror.
             rasters[mirrored] = rasters[mirrored, ..., ::-1]
             loss = self._loss(self._distances(rasters), rows)
             self.optimiser.zero_grad()
-            torch.autograd.backward(loss)
+            loss.backward()
             self.optimiser.step()
             losses.append(loss.item())
         with torch.no_grad():
@@ -93,6 +91,7 @@ class Training:
                 ma_mae=macro_mae(truth, guess),
                 baseline_ma_mae=macro_mae(truth, np.array(fitted.mean())) if len(fitted) else None,
             )
+        used = len(self.fit_rows) + len(self.validation_rows) + len(self.test_rows)
         return self.network, Card(
             questions=list(self.examples.questions),
             levels=self.examples.votes.shape[2],
@@ -104,6 +103,7 @@ class Training:
                 "fit": len(self.fit_rows),
                 "validation": len(self.validation_rows),
                 "test": len(self.test_rows),
+                "dropped": len(self.examples.pairs) - used,
             },
             history=self.history,
             scores=scores,
@@ -117,13 +117,13 @@ class Training:
 
     def _distances(self, rasters: NDArray[np.uint8]) -> Tensor:
         images = torch.from_numpy(rasters).to(self.device).flatten(0, 1)
-        first, second = self.network(images).unflatten(0, (-1, 2)).unbind(1)
+        first, second = self.network(images).unflatten(0, (len(rasters), 2)).unbind(1)
         distances: Tensor = torch.linalg.vector_norm(first - second, dim=-1)
         return distances
 
     def _predict(self, rows: NDArray[np.intp]) -> Tensor:
         self.network.eval()
-        batches = np.array_split(rows, -(-len(rows) // BATCH))
+        batches = np.array_split(self.examples.pairs[rows], 1 + len(rows) // BATCH)
         with torch.no_grad():
             return torch.cat([self._distances(self.examples.rasters[batch]) for batch in batches])
 

@@ -1,16 +1,10 @@
-"""From an image file to the pixels on which something is drawn."""
-
-from pathlib import Path
+"""The pixels of an image on which something is drawn."""
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 from scipy import ndimage
 
-from inference.similarity.errors import UnreadableFile
-
-FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF")
-MAX_PIXELS = 80_000_000
 WORKING_PX = 1300
 WIDEST_PEN = 0.05
 """As a share of the image's longer side. Anything wider is a filled area, which has an outline."""
@@ -20,29 +14,9 @@ Mask = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
 
 
-def open_image(path: Path) -> Pixels:
-    """Upright RGB on white, of at most `WORKING_PX`, in which thin lines have stayed dark."""
-    too_large = f"It has over {MAX_PIXELS:,} pixels. Scale it down."
-    try:
-        with Image.open(path, formats=FORMATS) as file:
-            if file.width * file.height > MAX_PIXELS:
-                raise UnreadableFile(too_large)
-            image = ImageOps.exif_transpose(file)
-    except Image.DecompressionBombError as error:
-        raise UnreadableFile(too_large) from error
-    except (OSError, SyntaxError) as error:
-        raise UnreadableFile(
-            "It is not an image that can be read, or it is cut short. Save it as PNG or JPEG."
-        ) from error
-    if image.mode.startswith("I;16"):
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return _shrink(np.asarray(image.convert("RGB")))
-
-
-def _shrink(pixels: Pixels) -> Pixels:
-    """Keep the darkest pixel of each block, where a mean would fade a hairline away."""
+def working_copy(image: Image.Image) -> Pixels:
+    """At most `WORKING_PX`. Each block keeps its darkest pixel: a mean would fade a hairline."""
+    pixels = np.asarray(image)
     factor = -(-max(pixels.shape[:2]) // WORKING_PX)
     for axis in (0, 1):
         pixels = np.minimum.reduceat(pixels, range(0, pixels.shape[axis], factor), axis)

@@ -39,7 +39,9 @@ class SiameseNetwork(nn.Module):
             nn.Linear(192, questions * DIMENSIONS),
             nn.Unflatten(1, (questions, DIMENSIONS)),
         )
-        self.log_gaps = nn.Parameter(torch.tensor([-0.7] + [0.0] * (levels - 2)).repeat(questions, 1))
+        self.log_gaps = nn.Parameter(
+            torch.tensor([-0.7] + [0.0] * (levels - 2)).repeat(questions, 1)
+        )
         self.log_sharpness = nn.Parameter(torch.full((questions, 1), 1.3))
 
     def forward(self, rasters: Tensor) -> Tensor:

@@ -72,7 +72,10 @@ def _spans_its_lines(corners: Floats, lines: Mask) -> bool:
 def _corners(shape: Mask) -> Floats:
     """Bottom left, bottom right, top right and top left, as x and y in pixels."""
     rows = np.flatnonzero(shape.any(axis=1))
-    lefts, rights = shape[rows].argmax(axis=1), shape.shape[1] - 1 - shape[rows, ::-1].argmax(axis=1)
+    lefts, rights = (
+        shape[rows].argmax(axis=1),
+        shape.shape[1] - 1 - shape[rows, ::-1].argmax(axis=1),
+    )
     points = np.column_stack([np.r_[lefts, rights], np.r_[rows, rows]]).astype(float)
     unit = points / (np.ptp(points, axis=0) + 1)
     return points[[(unit @ way).argmax() for way in [(-1, 1), (1, 1), (1, -1), (-1, -1)]]]

@@ -44,7 +44,7 @@ def embed_patterns(network: SiameseNetwork, patterns: Sequence[Pattern]) -> Embe
 
 
 class Index:
-    """A library as one model sees it. The library's patterns, each left out in turn, calibrate it."""
+    """A library as one model sees it. Its own patterns, left out in turn, calibrate it."""
 
     def __init__(
         self, network: SiameseNetwork, embeddings: Embeddings, causes: Sequence[str]
@@ -92,7 +92,9 @@ class Index:
 
     def _gaps_to_causes(self, distances: Embeddings) -> Floats:
         nearest = [np.sort(distances[:, rows])[:, :NEIGHBOURS] for rows in self.rows_by_cause]
-        return np.column_stack([gaps.mean(axis=1) for gaps in nearest]).astype(float).clip(1e-6, 1e6)
+        return (
+            np.column_stack([gaps.mean(axis=1) for gaps in nearest]).astype(float).clip(1e-6, 1e6)
+        )
 
 
 def _shares(gaps: Floats, sharpness: float) -> Floats:

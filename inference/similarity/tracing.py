@@ -13,7 +13,8 @@ MOST_LINES = 100
 
 def trace_lines(skeleton: Mask, *, shortest_px: float) -> list[Floats]:
     """Polylines of x and y. The longest way through each figure comes first, then its branches."""
-    pending, lines = [np.argwhere(skeleton)[:, ::-1].astype(float)], []
+    pending = [np.argwhere(skeleton)[:, ::-1].astype(float)]
+    lines: list[Floats] = []
     while pending and len(lines) < MOST_LINES:
         points = pending.pop()
         if len(points) < 2:

@@ -26,7 +26,9 @@ def simulated_pairs(*, seed: int) -> Iterator[RatedPair]:
     panel = [SimulatedRater.draw(rng) for _ in range(RATERS)]
 
     def any_archetype() -> Archetype:
-        return free_archetype(rng) if rng.random() < 0.3 else archetypes[rng.integers(len(archetypes))]
+        return (
+            free_archetype(rng) if rng.random() < 0.3 else archetypes[rng.integers(len(archetypes))]
+        )
 
     def pattern(archetype: Archetype, mirrored: bool) -> Pattern:
         drawn = varied(catalogue, archetype, rng).with_widest(rng.uniform(1, 30))
