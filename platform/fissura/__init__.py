@@ -1,0 +1,1 @@
+"""The Django project: settings, accounts, jobs and storage."""

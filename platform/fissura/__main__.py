@@ -1,0 +1,31 @@
+"""The `fissura` command."""
+
+import os
+import sys
+
+USAGE = """\
+Usage: fissura COMMAND [options]
+
+  serve       Start the web server and the workers
+  adduser     Add an account, with a sign-in link or an API token
+  campaign    Create and open a rating campaign with the paper's design
+  patterns    Write generated crack patterns as PNG and JSON
+  agreement   Report the raters' agreement in a table or a Zooniverse export
+  train       Train and register a similarity model
+  query       Find the nearest library patterns and the likely causes
+
+`fissura COMMAND --help` lists a command's options, and `fissura help` Django's own commands."""
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["--help"], ["-h"]):
+        print(USAGE)
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "fissura.settings"
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["fissura", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

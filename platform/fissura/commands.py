@@ -1,0 +1,54 @@
+"""What Fissura's commands have in common."""
+
+from argparse import ArgumentTypeError
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError
+
+from fissura.errors import Refused
+from fissura.home import prepare_home
+
+
+class FissuraCommand(BaseCommand):
+    """Sets up FISSURA_HOME if the command needs it, and turns a refusal into one message."""
+
+    needs_home = True
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color"),
+    }
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            if self.needs_home:
+                _prepare_home()
+            return super().execute(*args, **options)
+        except Refused as error:
+            raise CommandError(error) from error
+
+    def progress(self, message: str) -> None:
+        self.stderr.write(message, style_func=str)
+
+
+def _prepare_home() -> None:
+    try:
+        prepare_home()
+    except OSError as error:
+        raise Refused(
+            f"The data folder {settings.HOME} cannot be used: {error.strerror}. "
+            "Set FISSURA_HOME to a folder that you can write to."
+        ) from error
+
+
+def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
+    """An argument type."""
+
+    def parse(text: str) -> int:
+        if not text.isdecimal() or not lowest <= int(text) <= highest:
+            raise ArgumentTypeError(f"give a whole number from {lowest} to {highest:,}")
+        return int(text)
+
+    return parse

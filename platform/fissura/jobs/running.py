@@ -1,0 +1,136 @@
+"""One attempt at a job: the claim, the heartbeat, and the writes that only it may make."""
+
+import logging
+import os
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from fissura import storage
+from fissura.errors import Refused
+from fissura.jobs.models import Job, State
+
+HEARTBEAT_S = 2.0
+
+logger = logging.getLogger(__name__)
+
+
+class Superseded(Exception):
+    """The job was cancelled, or given to another attempt."""
+
+
+def worker_name(pid: int) -> str:
+    return f"{socket.gethostname()}:{pid}"
+
+
+class Run:
+    """What a job's function is given. It ends by writing its results inside `finishing`."""
+
+    def __init__(self, job: Job, echo: Callable[[str], None]) -> None:
+        self.job, self.echo = job, echo
+
+    def write(self, **changes: Any) -> None:
+        mine = Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=State.RUNNING)
+        if not mine.update(heard_at=timezone.now(), **changes):
+            raise Superseded
+
+    @contextmanager
+    def writing(self, **changes: Any) -> Iterator[None]:
+        """A transaction that begins only if this attempt still holds the job."""
+        with transaction.atomic():
+            self.write(**changes)
+            yield
+
+    def report(self, text: str, **changes: Any) -> None:
+        """Add a line to the log. `progress`, from 0 to 1, and `curves` may change with it."""
+        with self.writing(message=text, **changes):
+            self.job.log.create(text=text)
+        self.echo(text)
+
+    def checkpoint(self) -> bytes | None:
+        return storage.local_path(self.job.file).read_bytes() if self.job.file else None
+
+    def save_checkpoint(self, state: bytes) -> None:
+        with self.writing():
+            key = storage.store("checkpoints", state)
+            self.write(file=key)
+            storage.discard(self.job.file)
+        self.job.file = key
+
+    @contextmanager
+    def finishing(self) -> Iterator[Job]:
+        """Results and the job's end are committed together, so they are made exactly once.
+
+        Set `message` and `result_url` on the job that this yields.
+        """
+        with self.writing():
+            yield self.job
+            self.report(
+                self.job.message or "Done.",
+                result_url=self.job.result_url,
+                state=State.DONE,
+                progress=1,
+                ended_at=timezone.now(),
+                file="",
+            )
+            storage.discard(self.job.file)
+
+
+def run_job(job_id: int, *, echo: Callable[[str], None] | None = None) -> None:
+    """Does nothing unless the job is waiting, so a second delivery is harmless."""
+    now = timezone.now()
+    with transaction.atomic():
+        if not Job.objects.filter(pk=job_id, state=State.QUEUED).update(
+            state=State.RUNNING,
+            attempt=F("attempt") + 1,
+            worker=worker_name(os.getpid()),
+            progress_at_start=F("progress"),
+            message="",
+            started_at=now,
+            heard_at=now,
+        ):
+            return
+        run = Run(Job.objects.get(pk=job_id), echo or logger.info)
+    with _heartbeat(run), suppress(Superseded):
+        try:
+            import_string(run.job.function)(run, **run.job.arguments)
+        except Superseded:
+            raise
+        except Exception as error:
+            message = _explain(error)
+            with run.writing(state=State.FAILED, message=message, ended_at=timezone.now()):
+                run.job.log.create(text=message)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, Refused):
+        return str(error)
+    logger.exception("A job failed")
+    if isinstance(error, MemoryError):
+        return "The worker ran out of memory. Try a smaller job, or a larger machine."
+    return f"It failed unexpectedly ({type(error).__name__}: {error}). The server's log says where."
+
+
+@contextmanager
+def _heartbeat(run: Run) -> Iterator[None]:
+    ended = threading.Event()
+
+    def beat() -> None:
+        with suppress(Superseded):
+            while not ended.wait(HEARTBEAT_S):
+                with suppress(DatabaseError):  # A busy database may take the next beat.
+                    run.write()
+        connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

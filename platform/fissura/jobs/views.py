@@ -1,0 +1,41 @@
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from fissura.jobs import actions
+from fissura.jobs.charts import loss_chart
+from fissura.jobs.models import Job
+from fissura.templating import page_of
+
+
+def _job(request: UserRequest, pk: int) -> Job:
+    return get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
+
+
+@allow(ENGINEERS)
+def jobs(request: UserRequest) -> HttpResponse:
+    page = page_of(request, Job.objects.visible_to(request.user).select_related("owner"))
+    context = {"page": page, "live": any(job.unfinished for job in page)}
+    return render(request, "jobs/list.html", context)
+
+
+@allow(ENGINEERS)
+def job(request: UserRequest, pk: int) -> HttpResponse:
+    found = _job(request, pk)
+    context = {"job": found, "chart": found.curves and loss_chart(found.curves)}
+    return render(request, "jobs/detail.html", context)
+
+
+@allow(ENGINEERS)
+@require_POST
+def cancel(request: UserRequest, pk: int) -> HttpResponse:
+    actions.cancel(_job(request, pk))
+    return redirect("job", pk)
+
+
+@allow(ENGINEERS)
+@require_POST
+def retry(request: UserRequest, pk: int) -> HttpResponse:
+    actions.retry(_job(request, pk))
+    return redirect("job", pk)

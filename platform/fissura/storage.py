@@ -1,0 +1,39 @@
+"""Stored files. A key is never reused, and a file is published by committing the row naming it."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+
+def store(folder: str, content: "File[Any] | bytes", *, like: str = "") -> str:
+    """Save the content under a new key, which takes its extension from the name `like`."""
+    suffix = re.search(r"\.\w{1,12}$", like.lower(), re.ASCII)
+    key = default_storage.save(
+        f"{folder}/{uuid4().hex}{suffix[0] if suffix else ''}",
+        ContentFile(content) if isinstance(content, bytes) else content,
+    )
+    with local_path(key).open("rb") as file:
+        os.fsync(file.fileno())  # The row must not outlive its file in a power cut.
+    return key
+
+
+def local_path(key: str) -> Path:
+    return Path(default_storage.path(key))
+
+
+def discard(key: str) -> None:
+    """Delete the file, once the transaction that deletes its row has committed."""
+    if key:
+        transaction.on_commit(lambda: default_storage.delete(key))
+
+
+def discard_file_of(instance: Any, **kwargs: Any) -> None:
+    """A `post_delete` receiver for rows that keep their key in `file`."""
+    discard(instance.file)
