@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from io import StringIO
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -72,11 +73,15 @@ def _excel_rows(path: Path) -> Iterator[Row]:
             sheets = [s for s in sheets if any(_is_wide(islice(s.values, PREAMBLE_ROWS)))]
             if len(sheets) > 1:
                 names = ", ".join(sheet.title for sheet in sheets)
-                raise TableError(f"It has several tables ({names}). Save the ratings' sheet as CSV.")
+                raise TableError(
+                    f"It has several tables ({names}). Save the ratings' sheet as CSV."
+                )
             for line, values in enumerate(sheets[0].values if sheets else (), 1):
                 yield line, ["" if value is None else str(value).strip() for value in values]
     except (BadZipFile, KeyError, SyntaxError) as error:
-        raise TableError("It is not a whole Excel workbook. Save it again as .xlsx or CSV.") from error
+        raise TableError(
+            "It is not a whole Excel workbook. Save it again as .xlsx or CSV."
+        ) from error
 
 
 def _is_wide(rows: Iterable[tuple[object, ...]]) -> Iterator[bool]:
@@ -89,60 +94,59 @@ def _text_rows(path: Path) -> Iterator[Row]:
     except UnicodeError as error:
         raise TableError('It is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.') from error
     csv.field_size_limit(MAX_BYTES)
-
-    def reader(source: str, separator: str) -> Iterator[list[str]]:
-        return csv.reader(StringIO(source), delimiter=separator, skipinitialspace=True)
+    reader = partial(csv.reader, skipinitialspace=True)
 
     def evenness(separator: str) -> tuple[int, bool, int]:
-        rows = islice(reader(text[:200_000], separator), 2 * PREAMBLE_ROWS)
+        rows = islice(reader(StringIO(text[:200_000]), delimiter=separator), 2 * PREAMBLE_ROWS)
         widths = Counter(len(row) for row in rows if len(row) > 1)
         # On a tie, commas are decimal commas.
-        return max(((n, separator != ",", width) for width, n in widths.items()), default=(0, False, 0))
+        return max(
+            ((n, separator != ",", width) for width, n in widths.items()), default=(0, False, 0)
+        )
 
-    for line, cells in enumerate(reader(text, max(SEPARATORS, key=evenness)), 1):
-        if any(cell.count("\n") > 0 and cell.count('"') == 0 and len(cell) > 10_000 for cell in cells):
-            raise TableError(f"A quotation mark on line {line} is never closed. Remove it.")
-        yield line, [cell.strip() for cell in cells]
+    rows, line = reader(StringIO(text), delimiter=max(SEPARATORS, key=evenness), strict=True), 1
+    try:
+        for cells in rows:
+            yield line, [cell.strip() for cell in cells]
+            line = rows.line_num + 1
+    except csv.Error as error:
+        raise TableError(
+            f"Line {line} has a stray or unclosed quotation mark. Remove it."
+        ) from error
 
 
 def _sheet(rows: list[Row]) -> Sheet:
-    start = _header_row(rows[:PREAMBLE_ROWS])
-    header, body = rows[start][1], rows[start + 1 :]
+    start = _header_row([cells for _, cells in rows[:PREAMBLE_ROWS]])
+    header = rows[start][1]
+    body = [
+        (line, cells)
+        for line, cells in rows[start + 1 :]
+        if cells != header or is_rating(cells[-1])
+    ]
     notes = [f"The table's header is on line {rows[start][0]}."] if start else []
     if not body:
-        raise TableError("It has a header but no ratings. Export it again.")
+        raise TableError("It has a header, but nothing under it. Export it again.")
     if all(len(cells) == len(header) + 1 for _, cells in body) and any(c[-1] for _, c in body):
         header = ["", *header]  # R's write.table gives its row names no heading.
-    for line, cells in body:
-        if any(cells[len(header) :]):
-            raise TableError(
-                f"Line {line} has {len(cells)} cells, but the header has {len(header)}. "
-                "Put values that contain the separator in quotation marks."
-            )
-    body = [(line, cells) for line, cells in body if cells != header]
-    columns = list(zip_longest(header, *(cells for _, cells in body), fillvalue=""))
-    columns = [column for column in columns if any(column)]
-    cells_by_column = {number: column[1:] for number, column in enumerate(columns)}
+    if overfull := [(line, f"has {len(c)} cells") for line, c in body if any(c[len(header) :])]:
+        remedy = f"The header has {len(header)}. Put quotes around values that hold the separator."
+        raise TableError.on_lines(overfull, remedy)
+    columns = zip_longest(header, *(cells for _, cells in body), fillvalue="")
+    filled = [column for column in columns if any(column)]
+    cells_by_column = {number: column[1:] for number, column in enumerate(filled)}
     frame = pd.DataFrame(cells_by_column, index=[line for line, _ in body], dtype=object)
-    return Sheet([column[0] for column in columns], frame, notes)
+    return Sheet([column[0] for column in filled], frame, notes)
 
 
-def _header_row(rows: list[Row]) -> int:
-    """The first row that names nearly every column. Titles and group names above it do not."""
-    filled = [sum(map(bool, cells)) for _, cells in rows]
-    most = max(filled)
-    if most < 2:
+def _header_row(rows: list[list[str]]) -> int:
+    """Titles, export details and group names above the header name fewer columns than it does."""
+    filled = [[cell for cell in cells if cell] for cells in rows]
+    if (most := max(map(len, filled))) < 2:
         raise TableError("It has only one column. Separate the columns by commas or semicolons.")
-    for number, (_, cells) in enumerate(rows):
-        names = [cell for cell in cells if cell]
-        below = rows[number + 1][1] if number + 1 < len(rows) else []
-        names_below = [cell for cell in below if cell]
-        is_group_row = (
-            len(set(names_below)) > len(set(names))
-            and not any(map(is_rating, names_below))
-            and not any(cell.startswith(("{", "[")) for cell in names_below)
-        )
-        is_whole = filled[number] == most or (filled[number] >= max(2, most - 1) and not cells[0])
-        if (is_whole or (len(cells) >= most - 1 > 2 and filled[number] >= most - 1)) and not is_group_row:
+    for number, (names, below) in enumerate(zip(filled, [*filled[1:], []], strict=True)):
+        below_is_data = any(is_rating(cell) or cell.startswith(("{", "[")) for cell in below)
+        names_groups = len(set(below)) > len(set(names)) and not below_is_data
+        unnamed = 2 if most > 4 else 1  # Row names and remarks often have no heading.
+        if len(names) >= max(2, most - unnamed) and not names_groups:
             return number
     return 0

@@ -1,12 +1,24 @@
 """Ratings, in the one form that every reader produces and every statistic takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import pandas as pd
+
+MOST_LINES = 20
 
 
 class TableError(ValueError):
     """The table cannot be read. The message names the cause and the remedy."""
+
+    @classmethod
+    def on_lines(cls, faults: Sequence[tuple[int, str]], remedy: str) -> Self:
+        """One message that lists what is wrong on each line."""
+        lines = [f"Line {line} {fault}." for line, fault in sorted(faults)[:MOST_LINES]]
+        if len(faults) > MOST_LINES:
+            lines.append(f"There are {len(faults) - MOST_LINES:,} more like these.")
+        return cls(("\n" if len(lines) > 1 else " ").join([*lines, remedy]))
 
 
 @dataclass(frozen=True)
@@ -16,6 +28,8 @@ class Question:
     """Columns `item`, `rater` and `value`, in the order given. NaN is "I cannot say"."""
     ordered: bool = True
     """False where the values only stand for labels whose order is not known."""
+    labels: dict[float, str] = field(default_factory=dict)
+    """The words for each value, where the ratings were words."""
 
 
 @dataclass(frozen=True)
@@ -25,3 +39,6 @@ class Ratings:
     """The group of each rater who has one."""
     notes: list[str] = field(default_factory=list)
     """How the file was read, and what was left out."""
+    metadata: dict[str, list[str]] = field(default_factory=dict)
+    """Text that comes with each item, among which may be the names of its images."""
+    simulated: bool = False

@@ -1,98 +1,30 @@
-"""Agreement for each question: alpha for each group of raters, and CCC against a standard."""
+"""Working out a report from ratings."""
 
 import re
-from dataclasses import asdict, dataclass
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from labelling.agreement.alpha import LEVELS, Level, Reliability
+from labelling.agreement.concordance import ccc, ccc_matrix
+from labelling.agreement.findings import (
+    EVERYONE,
+    Dispute,
+    GroupAgreement,
+    QuestionAgreement,
+    RaterAgreement,
+    Report,
+)
 from labelling.agreement.ratings import Question, Ratings, TableError
-from labelling.agreement.statistics import LEVELS, Concordance, Level, alpha, ccc
 
-SUFFICIENT_CCC = 0.70
-FEW_IN_COMMON = 10
-TENTATIVE_ALPHA, RELIABLE_ALPHA = 0.67, 0.80
-EVERYONE = "All raters"
+MATRIX_RATERS = 40
+DISPUTES = 4
+ONE_ANSWER_SHARE, ONE_ANSWER_RATINGS = 0.95, 15
 
 
-@dataclass(frozen=True)
-class GroupAgreement:
-    name: str
-    items: int
-    raters: int
-    shared_items: int
-    """Items that at least two of the group rated. Only these count toward alpha."""
-    alpha: dict[Level, float | None]
-
-    @property
-    def headline(self) -> float | None:
-        """Ordinal alpha, or nominal where the answers have no order."""
-        return self.alpha["nominal"] if self.alpha["ordinal"] is None else self.alpha["ordinal"]
-
-    @property
-    def verdict(self) -> str:
-        if self.shared_items == 0:
-            return "Undefined: no item was rated by two raters"
-        if self.headline is None:
-            return "Undefined: every rating is the same"
-        if self.shared_items < FEW_IN_COMMON:
-            return "Too few shared items to judge"
-        if self.headline >= RELIABLE_ALPHA:
-            return "Reliable"
-        return "Tentative conclusions only" if self.headline >= TENTATIVE_ALPHA else "Not reliable"
-
-
-@dataclass(frozen=True)
-class RaterAgreement:
-    rater: str
-    group: str
-    ccc: Concordance
-
-    @property
-    def verdict(self) -> str:
-        if self.ccc.n < 2:
-            return "Undefined: fewer than two items in common"
-        if self.ccc.value is None:
-            return "Undefined: every rating is the same"
-        if self.ccc.n < FEW_IN_COMMON:
-            return "Too few in common to judge"
-        return "Sufficient" if self.ccc.value >= SUFFICIENT_CCC else "Not sufficient"
-
-
-@dataclass(frozen=True)
-class QuestionAgreement:
-    name: str
-    ordered: bool
-    repeats: int
-    groups: list[GroupAgreement]
-    """Everyone first."""
-    raters: list[RaterAgreement]
-
-    def as_json(self) -> dict[str, Any]:
-        everyone, *groups = self.groups
-        return asdict(everyone) | {
-            "name": self.name,
-            "repeats": self.repeats,
-            "groups": [asdict(group) for group in groups],
-            "ccc": [{"rater": rater.rater} | asdict(rater.ccc) for rater in self.raters],
-        }
-
-
-@dataclass(frozen=True)
-class Report:
-    standard: str | None
-    raters: list[str]
-    questions: list[QuestionAgreement]
-    notes: list[str]
-
-    def as_json(self) -> dict[str, Any]:
-        questions = [question.as_json() for question in self.questions]
-        return {"standard": self.standard, "notes": self.notes, "questions": questions}
-
-
-def report_on(ratings: Ratings, *, standard: str | None = None) -> Report:
-    """Without a standard rater there is no CCC. A rater's repeat of an item is left out."""
-    names = {str(name) for question in ratings.questions for name in question.answers["rater"].unique()}
+def report_on(ratings: Ratings, *, standard: str | None = None, level: Level = "ordinal") -> Report:
+    """Without a standard rater there is no CCC. A repeat never counts as another rater."""
+    names = {str(name) for q in ratings.questions for name in q.answers["rater"].unique()}
     raters = sorted(names, key=_natural_order)
     if standard is not None and standard not in names:
         spelt = [name for name in raters if name.casefold() == standard.strip().casefold()]
@@ -100,46 +32,154 @@ def report_on(ratings: Ratings, *, standard: str | None = None) -> Report:
             known = ", ".join(raters[:20]) + ", ..." * (len(raters) > 20)
             raise TableError(f"It has no rater named {standard}. Choose the standard from {known}.")
         standard = spelt[0]
-    questions = [_question(question, ratings.groups, standard) for question in ratings.questions]
+    order = sorted(raters, key=lambda name: ratings.groups.get(name, ""))
+    questions = [
+        _Analysis(question, order, ratings.groups, level).result(standard)
+        for question in ratings.questions
+    ]
     return Report(standard, raters, questions, ratings.notes)
 
 
+def alpha_of(question: Question, *, without: set[str]) -> float | None:
+    """The headline alpha alone, leaving some raters out."""
+    answers = question.answers[~question.answers["rater"].isin(without)]
+    answers = answers.drop_duplicates(["item", "rater"]).dropna(subset="value")
+    reliability = Reliability(pd.factorize(answers["item"])[0], answers["value"])
+    return reliability.alpha("ordinal" if question.ordered else "nominal")
+
+
 def _natural_order(name: str) -> list[str]:
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())]
+    parts = re.split(r"(\d+)", name.casefold())
+    return [*(part.zfill(20) if part.isdigit() else part for part in parts), name]
 
 
-def _question(question: Question, groups: dict[str, str], standard: str | None) -> QuestionAgreement:
-    is_repeat = question.answers.duplicated(["item", "rater"]).to_numpy()
-    answers = question.answers[~is_repeat].dropna(subset="value")
-    answers = answers.assign(item=pd.factorize(answers["item"])[0])
-    by_group = [(EVERYONE, answers), *answers.groupby(answers["rater"].map(groups))]
-    raters = []
-    if standard is not None and question.ordered:
-        is_standard = answers["rater"] == standard
-        reference = answers[is_standard].set_index("item")["value"]
-        others = answers[~is_standard]
-        both = others.assign(reference=others["item"].map(reference))[["reference", "value"]].to_numpy()
-        for name, rows in others.groupby("rater").indices.items():
-            common = both[rows][pd.notna(both[rows, 0])]
-            raters.append(RaterAgreement(str(name), groups.get(str(name), ""), ccc(*common.T)))
-    return QuestionAgreement(
-        name=question.name,
-        ordered=question.ordered,
-        repeats=int(is_repeat.sum()),
-        groups=[_group(str(name), part, question.ordered) for name, part in by_group],
-        raters=sorted(raters, key=lambda rater: (rater.group, _natural_order(rater.rater))),
-    )
+def _defined(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
 
 
-def _group(name: str, answers: pd.DataFrame, ordered: bool) -> GroupAgreement:
-    sizes = answers["item"].value_counts()
-    return GroupAgreement(
-        name=name,
-        items=len(sizes),
-        raters=answers["rater"].nunique(),
-        shared_items=int((sizes > 1).sum()),
-        alpha={
-            level: alpha(answers["item"], answers["value"], level) if ordered or level == "nominal" else None
-            for level in LEVELS
-        },
-    )
+class _Analysis:
+    """One question's ratings, with items and raters numbered, and repeats set apart."""
+
+    def __init__(
+        self, question: Question, raters: list[str], groups: dict[str, str], level: Level
+    ) -> None:
+        self.question, self.names = question, raters
+        self.level: Level = level if question.ordered else "nominal"
+        self.groups = np.array([groups.get(name, "") for name in raters], object)
+        item, self.item_names = pd.factorize(question.answers["item"])
+        rater = pd.Index(raters).get_indexer(pd.Index(question.answers["rater"]))
+        answers = pd.DataFrame(
+            {"item": item, "rater": rater, "value": question.answers["value"].to_numpy()}
+        )
+        again = answers.duplicated(["item", "rater"])
+        self.repeats = int(again.sum())
+        firsts = answers[~again].dropna()
+        seconds = answers[again].drop_duplicates(["item", "rater"]).dropna()
+        twice = seconds.rename(columns={"value": "second"})
+        self.twice = twice.merge(firsts.rename(columns={"value": "first"}), on=["item", "rater"])
+        self.item, self.rater, self.value = (firsts[column].to_numpy() for column in firsts)
+        self.everyone = Reliability(self.item, self.value)
+
+    def result(self, standard: str | None) -> QuestionAgreement:
+        groups = [self._group(EVERYONE, np.ones(len(self.item), bool), self.everyone)]
+        for name in sorted(set(self.groups) - {""}):
+            rows = (self.groups == name)[self.rater]
+            groups.append(self._group(name, rows, Reliability(self.item[rows], self.value[rows])))
+        number = self.names.index(standard) if standard and self.question.ordered else None
+        matrix, in_common = self._matrix()
+        return QuestionAgreement(
+            name=self.question.name,
+            ordered=self.question.ordered,
+            repeats=self.repeats,
+            groups=groups,
+            raters=self._raters(number),
+            matrix=matrix,
+            in_common=in_common,
+            standard_repeats=self.twice[self.twice["rater"] == number][["first", "second"]],
+            disputes=self._disputes(),
+        )
+
+    def _group(self, name: str, rows: np.ndarray, reliability: Reliability) -> GroupAgreement:
+        levels = LEVELS if self.question.ordered else ("nominal",)
+        return GroupAgreement(
+            name=name,
+            items=int(np.count_nonzero(np.bincount(self.item[rows]))),
+            raters=int(np.count_nonzero(np.bincount(self.rater[rows]))),
+            shared_items=reliability.items,
+            alpha={
+                level: reliability.alpha(level) if level in levels else None for level in LEVELS
+            },
+            level=self.level,
+            interval=reliability.interval(self.level),
+        )
+
+    def _raters(self, standard: int | None) -> list[RaterAgreement]:
+        ordered = self.question.ordered
+        reference = np.full(len(self.item_names), np.nan)
+        reference[self.item[self.rater == standard]] = self.value[self.rater == standard]
+        others = np.bincount(self.item)[self.item] - 1
+        sums = np.bincount(self.item, self.value)[self.item] - self.value
+        excess = self.value - sums / np.where(others > 0, others, np.nan)
+        without = self.everyone.without_each(self.rater, len(self.names), self.level)
+        twice, twice_rows = (
+            self.twice[["first", "second"]].to_numpy(),
+            self.twice.groupby("rater").indices,
+        )
+        results = []
+        for number, rows in pd.Series(self.rater).groupby(self.rater).indices.items():
+            number, values, theirs = int(number), self.value[rows], reference[self.item[rows]]  # type: ignore[call-overload]
+            common, shared = ~np.isnan(theirs), others[rows] > 0
+            commonest = np.unique(values, return_counts=True)[1].max()
+            results.append(
+                RaterAgreement(
+                    name=self.names[number],
+                    group=self.groups[number],
+                    ratings=len(rows),
+                    ccc=None if standard in (None, number) else ccc(theirs[common], values[common]),
+                    own=ccc(*twice[twice_rows.get(number, []) if ordered else []].T),
+                    bias=float(excess[rows][shared].mean()) if ordered and shared.any() else None,
+                    alpha_without=_defined(without[number]),
+                    one_answer=bool(
+                        commonest >= max(ONE_ANSWER_RATINGS, ONE_ANSWER_SHARE * len(rows))
+                    ),
+                )
+            )
+        return results
+
+    def _matrix(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        counts = np.bincount(self.rater)
+        shown = np.sort(
+            np.argsort(-counts, kind="stable")[: min(MATRIX_RATERS, (counts > 0).sum())]
+        )
+        shown = shown if self.question.ordered else shown[:0]
+        rows = np.isin(self.rater, shown)
+        values, in_common = ccc_matrix(
+            self.item[rows],
+            np.searchsorted(shown, self.rater[rows]),
+            self.value[rows],
+            size=len(shown),
+        )
+        np.fill_diagonal(values, np.nan)
+        names = [self.names[number] for number in shown]
+        return pd.DataFrame(values, names, names), pd.DataFrame(in_common, names, names)
+
+    def _disputes(self) -> list[Dispute]:
+        if not self.question.ordered:
+            return []
+        spread = pd.Series(self.value).groupby(self.item).var()
+        return [
+            Dispute(
+                self.item_names[item],
+                [
+                    (self.names[rater], self.question.labels.get(value, f"{value:g}"))
+                    for value, rater in sorted(
+                        zip(
+                            self.value[self.item == item],
+                            self.rater[self.item == item],
+                            strict=True,
+                        )
+                    )
+                ],
+            )
+            for item in spread[spread > 0].nlargest(DISPUTES).index
+        ]

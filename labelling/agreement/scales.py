@@ -1,14 +1,11 @@
 """From the text of a cell to a number."""
 
-import math
 import re
 
 import pandas as pd
 
+from crackgen.raters import SIMILARITY_SCALE
 from labelling.agreement.ratings import Question, TableError
-
-SIMILARITY_SCALE = ("Very dissimilar", "Dissimilar", "Similar", "Very similar")
-CANNOT_SAY = "I cannot say"
 
 _LEVELS = {label.casefold(): level for level, label in enumerate(SIMILARITY_SCALE)}
 _ABSTENTIONS = {"i cannot say", "cannot say", "i can not say", "i can't say", "can't say"}
@@ -44,7 +41,9 @@ def numeric_share(texts: "pd.Series[str]") -> float | None:
     """The share of the filled cells that hold numbers, or None if none is filled."""
     counts = {str(text): n for text, n in texts.value_counts().items() if not is_blank(str(text))}
     total = sum(counts.values())
-    return sum(n for text, n in counts.items() if number(text) is not None) / total if total else None
+    return (
+        sum(n for text, n in counts.items() if number(text) is not None) / total if total else None
+    )
 
 
 def question_of(name: str, answers: pd.DataFrame, *, strict: bool = True) -> Question:
@@ -55,21 +54,31 @@ def question_of(name: str, answers: pd.DataFrame, *, strict: bool = True) -> Que
     """
     texts = [text for text in answers["text"].unique() if not is_blank(text)]
 
-    def refuse(text: str, problem: str) -> TableError:
-        line = answers.index[answers["text"] == text].min()
-        return TableError(f"Line {line} has the rating {text[:40]!r}, which {problem}.")
+    def refuse(wrong: list[str], remedy: str) -> TableError:
+        found = answers["text"][answers["text"].isin(wrong)]
+        faults = [
+            (line, f"has the rating {text[:40]!r}")
+            for line, text in zip(found.index, found, strict=True)
+        ]
+        return TableError.on_lines(faults, remedy)
 
-    ordered = True
+    values: dict[str, float | None]
     if (numeric_share(answers["text"]) or 0) >= (0.5 if strict else 1):
-        values = {text: number(text) for text in texts}
+        values, ordered = {text: number(text) for text in texts}, True
         if strays := [text for text, value in values.items() if value is None]:
-            raise refuse(strays[0], "is not a number or a label of the scale. Correct or clear it")
+            raise refuse(
+                strays, "A rating is a number, or a label of the scale. Correct or clear it."
+            )
         with_commas = [text for text in texts if "," in text]
         if with_commas and all(_THOUSANDS.fullmatch(text) for text in with_commas):
-            raise refuse(with_commas[0], "may have a decimal or a thousands comma. Write it without")
+            raise refuse(with_commas, "The comma may mark decimals or thousands. Write it without.")
+        in_words = any(not _NUMBER.fullmatch(_plain(text)) for text in texts)
+        labels = dict(enumerate(SIMILARITY_SCALE)) if in_words else {}
     else:
-        labels = {label: code for code, label in enumerate(sorted({_plain(t) for t in texts}))}
-        values = {text: labels[_plain(text)] for text in texts}
-        ordered = len(labels) <= 2
-    value = answers["text"].map(lambda text: values.get(text, math.nan)).astype(float)
-    return Question(name, answers[["item", "rater"]].assign(value=value.to_numpy()), ordered)
+        spellings = {_plain(text): text for text in reversed(texts)}
+        codes = {plain: code for code, plain in enumerate(sorted(spellings))}
+        values, ordered = {text: codes[_plain(text)] for text in texts}, len(codes) <= 2
+        labels = {code: spellings[plain] for plain, code in codes.items()}
+    value = answers["text"].map(values).to_numpy(float)
+    words = {float(code): label for code, label in labels.items()}
+    return Question(name, answers[["item", "rater"]].assign(value=value), ordered, words)

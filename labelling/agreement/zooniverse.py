@@ -16,7 +16,10 @@ REMEDY = 'In the project\'s "Data Exports" page, request a classification export
 
 def is_export(sheet: Sheet) -> bool:
     """Whether these are classifications. Zooniverse's other exports are refused by name."""
-    if sheet.find("annotations") is not None and sheet.find("classificationid", "workflowid") is not None:
+    if (
+        sheet.find("annotations") is not None
+        and sheet.find("classificationid", "workflowid") is not None
+    ):
         return True
     for column, kind in (("locations", "subjects"), ("tasks", "workflows")):
         if sheet.find(column) is not None and sheet.find("subjectsetid", "workflowid") is not None:
@@ -38,18 +41,22 @@ def read_export(sheet: Sheet) -> Ratings:
         {
             "rater": column("username", "userid"),
             "subject": column("subjectids", "subjectid", "subjectdata"),
+            "about": column("subjectdata", required=False),
             "annotations": column("annotations"),
             "workflow": column("workflowid", required=False),
             "serial": pd.to_numeric(column("classificationid", required=False), errors="coerce"),
         }
     )
-    # Ids rise with time and, unlike dates, survive a spreadsheet. They tell which answer came first.
+    # Ids tell which answer came first and, unlike dates, survive a spreadsheet.
     rows = rows[rows["serial"].isna() | ~rows.duplicated()].sort_values("serial", kind="stable")
     answers: dict[tuple[str, str, str], list[tuple[object, str, str, str]]] = defaultdict(list)
-    drawn = set()
-    for line, rater, subject, annotations, workflow, _ in rows.itertuples():
+    drawn, metadata = set(), {}
+    for line, rater, subject, about, annotations, workflow, _ in rows.itertuples():
         try:
             item = ";".join(json.loads(subject)) if subject.startswith("{") else subject
+            if item not in metadata:
+                subjects = json.loads(about or "{}").values()
+                metadata[item] = [v for s in subjects for v in s.values() if isinstance(v, str)]
             for task in _tasks(json.loads(annotations)):
                 wording = (task.get("task_label") or "").strip().split("\n")[0].strip("*# ")
                 question = (workflow, str(task["task"]), wording)
@@ -62,7 +69,9 @@ def read_export(sheet: Sheet) -> Ratings:
                 f"The annotations on line {line} are damaged. Use the export as Zooniverse sent it."
             ) from error
         if not rater or not item:
-            raise TableError(f"Line {line} has no user or no subject. Use the export as it was sent.")
+            raise TableError(
+                f"Line {line} has no user or no subject. Use the export as it was sent."
+            )
     several = rows["workflow"].nunique() > 1
 
     def name(workflow: str, task: str, wording: str) -> str:
@@ -86,14 +95,18 @@ def read_export(sheet: Sheet) -> Ratings:
             "Volunteers who were not signed in count as one rater for each address. "
             "Their names differ between exports, so do not join exports."
         )
-    return Ratings(questions, notes=notes)
+    return Ratings(questions, notes=notes, metadata=metadata)
 
 
 def _tasks(annotations: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """A combo task holds other tasks as its value."""
     for task in annotations:
         value = task.get("value")
-        if isinstance(value, list) and value and all(isinstance(v, dict) and "task" in v for v in value):
+        if (
+            isinstance(value, list)
+            and value
+            and all(isinstance(v, dict) and "task" in v for v in value)
+        ):
             yield from _tasks(value)
         else:
             yield task

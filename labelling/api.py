@@ -1,0 +1,177 @@
+"""The routes through which the rating page, and any script, gets pairs and sends answers."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+from django.http import FileResponse, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound, PermissionDenied, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from fissura import storage
+from fissura.accounts.access import ADMINS, SIGNED_IN
+from fissura.accounts.models import User
+from fissura.api import FileView, RoleView
+from fissura.errors import Refused
+from labelling import exports
+from labelling.assigning import deal, obstacle, record, turn_of
+from labelling.images import image_response
+from labelling.models import Assignment, Campaign, Pair, Rater
+from labelling.raters import is_still_rating
+
+MOST_AHEAD = 5
+AHEAD = OpenApiParameter(
+    "ahead", int, description=f"Also lease up to this many further pairs (0 to {MOST_AHEAD})."
+)
+
+
+class PairSerializer(serializers.Serializer[Any]):
+    assignment = serializers.CharField()
+    left = serializers.CharField(help_text="The path of the left image.")
+    right = serializers.CharField()
+
+
+class HandSerializer(PairSerializer):
+    ahead = PairSerializer(many=True)
+    answered = serializers.IntegerField(help_text="How many pairs this rater has answered.")
+
+
+class NextSerializer(serializers.Serializer[Any]):
+    next = HandSerializer(allow_null=True)
+
+
+class LevelField(serializers.IntegerField):
+    def to_internal_value(self, data: Any) -> int:
+        if type(data) is not int:
+            self.fail("invalid")
+        return data
+
+
+class RatingSerializer(serializers.Serializer[Any]):
+    answers = serializers.DictField(
+        child=LevelField(allow_null=True),
+        help_text='A level from 0 for each question, or null for "I cannot say".',
+    )
+    revision = serializers.IntegerField(default=1, min_value=0, max_value=2**31 - 1)
+    seconds = serializers.FloatField(default=None, allow_null=True, min_value=0, max_value=10**8)
+    comment = serializers.CharField(default="", allow_blank=True, max_length=2000)
+
+
+def describe(assignment: Assignment) -> dict[str, Any]:
+    """All that a rater may know of an assignment: nothing about its pair, or its kind."""
+    path = f"/api/assignments/{assignment.key}"
+    return {"assignment": assignment.key, "left": f"{path}/left/", "right": f"{path}/right/"}
+
+
+def _hand(request: Request, rater: Rater) -> dict[str, Any] | None:
+    ahead = request.query_params.get("ahead", "0")
+    if ahead not in map(str, range(MOST_AHEAD + 1)):
+        raise ValidationError({"ahead": [f"Give a whole number from 0 to {MOST_AHEAD}."]})
+    hand = [describe(assignment) for assignment in deal(rater, 1 + int(ahead))]
+    return hand[0] | {"ahead": hand[1:], "answered": rater.answered} if hand else None
+
+
+def _check_answers(answers: dict[str, int | None], campaign: Campaign) -> None:
+    scales = {question.key: len(question.labels) for question in campaign.asked}
+    faults = {key: "The campaign does not ask this." for key in answers if key not in scales}
+    for key, levels in scales.items():
+        if key not in answers or answers[key] not in (None, *range(levels)):
+            faults[key] = f'Answer 0 to {levels - 1}, or null for "I cannot say".'
+    if faults:
+        raise ValidationError({"answers": {key: [fault] for key, fault in faults.items()}})
+
+
+class NextPair(RoleView):
+    roles = SIGNED_IN
+
+    @extend_schema(request=None, parameters=[AHEAD], responses={200: HandSerializer, 204: None})
+    def post(self, request: Request, slug: str) -> Response:
+        """The pair to rate now, or 204 when nothing is left for this rater."""
+        try:
+            with turn_of(Rater.objects.filter(campaign__slug=slug, user=request.user.pk)) as rater:
+                hand = _hand(request, rater)
+        except Rater.DoesNotExist:
+            raise NotFound("You are not a rater in such a campaign. Ask an admin.") from None
+        if rater.campaign.state != Campaign.State.CLOSED and (reason := obstacle(rater)):
+            raise Refused(reason)
+        return Response(hand, 200 if hand else 204)
+
+
+class AssignmentRating(RoleView):
+    roles = SIGNED_IN
+
+    @extend_schema(request=RatingSerializer, parameters=[AHEAD], responses=NextSerializer)
+    def put(self, request: Request, key: str) -> Response:
+        """Store the answers and get the next pair. Sending the same revision again is harmless."""
+        sent = RatingSerializer(data=request.data)
+        sent.is_valid(raise_exception=True)
+        try:
+            with turn_of(Rater.objects.filter(assignments__key=key, user=request.user.pk)) as rater:
+                _check_answers(sent.validated_data["answers"], rater.campaign)
+                record(rater.assignments.get(key=key), **sent.validated_data)
+                return Response({"next": _hand(request, rater)})
+        except Rater.DoesNotExist:
+            raise NotFound("You have no such assignment.") from None
+
+
+class AssignmentImage(FileView):
+    roles = SIGNED_IN
+
+    @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
+    def get(self, request: Request, key: str, side: str) -> HttpResponse:
+        """The left or right image of one of this rater's assignments."""
+        mine = Assignment.objects.filter(key=key, rater__user=request.user.pk, rater__active=True)
+        assignment = get_object_or_404(mine.select_related("pair__first", "pair__second"))
+        pair: Pair = assignment.pair
+        return image_response(pair.first if (side == "left") != assignment.swapped else pair.second)
+
+
+class Export(FileView):
+    roles = ADMINS
+
+    def campaign(self, slug: str) -> Campaign:
+        campaign = get_object_or_404(Campaign, slug=slug)
+        if is_still_rating(campaign, cast(User, self.request.user)):
+            raise PermissionDenied("Results are hidden while you are a rater. Finish rating first.")
+        return campaign
+
+
+def download(chunks: Iterator[bytes], name: str) -> StreamingHttpResponse:
+    kind = "text/csv; charset=utf-8" if name.endswith(".csv") else "application/zip"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return StreamingHttpResponse(chunks, kind, headers=headers)
+
+
+class RatingsExport(Export):
+    @extend_schema(responses={(200, "text/csv"): str})
+    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        """One row for each rating, in its latest revision."""
+        return download(exports.ratings_csv(self.campaign(slug)), f"{slug}-ratings.csv")
+
+
+class MeansExport(Export):
+    @extend_schema(responses={(200, "text/csv"): str})
+    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        """One row for each rated pair, with its mean answers."""
+        return download(exports.means_csv(self.campaign(slug)), f"{slug}-means.csv")
+
+
+class ZooniverseExport(Export):
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        """The pairs' images with a manifest, to upload as a Zooniverse subject set."""
+        return download(exports.zooniverse_zip(self.campaign(slug)), f"{slug}-zooniverse.zip")
+
+
+class SnapshotExport(Export):
+    @extend_schema(responses={(200, "text/csv"): str})
+    def get(self, request: Request, slug: str, number: int) -> FileResponse:
+        """A snapshot's file, whose SHA-256 is the one that reports and models cite."""
+        snapshot = get_object_or_404(self.campaign(slug).snapshots, number=number)
+        file = storage.local_path(snapshot.file).open("rb")
+        return FileResponse(file, as_attachment=True, filename=f"{slug}-snapshot-{number}.csv")

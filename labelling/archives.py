@@ -1,0 +1,112 @@
+"""A zip of images, with or without a table of pairs. Nothing is unpacked under its own name."""
+
+import tempfile
+import unicodedata
+import zlib
+from collections import defaultdict
+from pathlib import Path, PurePosixPath
+from zipfile import BadZipFile, ZipFile
+
+from fissura.errors import Refused
+from labelling.agreement.cells import read_sheet
+from labelling.agreement.ratings import TableError
+from labelling.agreement.tables import FIRST_IMAGE, SECOND_IMAGE
+
+MAX_BYTES = 500 * 2**20
+MAX_FILES = 20_000
+MAX_FILE_BYTES = 50 * 2**20
+MAX_UNPACKED_BYTES = 4 * 2**30
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+
+
+def _spelling(name: str) -> str:
+    """macOS writes accents apart from their letters, and Windows writes backslashes."""
+    return unicodedata.normalize("NFC", name).replace("\\", "/").strip().casefold()
+
+
+class Archive:
+    def __init__(self, path: Path) -> None:
+        try:
+            self.zip = ZipFile(path)
+        except BadZipFile as error:
+            raise Refused(
+                "The file is not a zip, or is cut short. Zip the images again."
+            ) from error
+        members = [
+            member
+            for member in self.zip.infolist()
+            if not any(
+                part.startswith((".", "__MACOSX", "~$")) for part in member.filename.split("/")
+            )
+        ]
+        if len(members) > MAX_FILES or sum(m.file_size for m in members) > MAX_UNPACKED_BYTES:
+            raise Refused(
+                f"A zip may hold {MAX_FILES:,} files, and unpack to "
+                f"{MAX_UNPACKED_BYTES // 2**30} GB. Send fewer or smaller images."
+            )
+        names = sorted({member.filename for member in members})
+        self.images = [name for name in names if name.lower().endswith(IMAGE_SUFFIXES)]
+        self.tables = [name for name in names if name.lower().endswith(TABLE_SUFFIXES)]
+        self._known_as: dict[str, set[str]] = defaultdict(set)
+        for name in self.images:
+            parts = PurePosixPath(_spelling(name)).parts
+            for tail in (PurePosixPath(*parts[start:]) for start in range(len(parts))):
+                self._known_as[str(tail)].add(name)
+                self._known_as[str(tail.with_suffix(""))].add(name)
+
+    def __enter__(self) -> "Archive":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.zip.close()
+
+    def find(self, name: str) -> str | None:
+        """The one image with this name, with or without its folders, extension and letter case."""
+        spelt = _spelling(name)
+        found = self._known_as.get(spelt) or self._known_as.get(spelt.rpartition("/")[2], set())
+        return next(iter(found)) if len(found) == 1 else None
+
+    def read(self, name: str) -> bytes:
+        if self.zip.getinfo(name).file_size > MAX_FILE_BYTES:
+            raise Refused(f"{name} is larger than {MAX_FILE_BYTES // 2**20} MB. Scale it down.")
+        try:
+            return self.zip.read(name)
+        except (BadZipFile, RuntimeError, NotImplementedError, EOFError, zlib.error) as error:
+            raise Refused(f"{name} is damaged or has a password. Zip the images again.") from error
+
+    def listed_pairs(self) -> list[tuple[str, str]]:
+        """The pairs in the zip's table, if it has one. One that is listed twice counts once."""
+        if len(self.tables) > 1:
+            raise Refused(f"The zip has several tables ({', '.join(self.tables)}). Keep only one.")
+        if not self.tables:
+            return []
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "pairs" + PurePosixPath(self.tables[0]).suffix)
+            path.write_bytes(self.read(self.tables[0]))
+            try:
+                return self._pairs_in(path)
+            except TableError as error:
+                raise Refused(f"{self.tables[0]}: {error}") from error
+
+    def _pairs_in(self, path: Path) -> list[tuple[str, str]]:
+        sheet = read_sheet(path)
+        columns = [sheet.find(*FIRST_IMAGE), sheet.find(*SECOND_IMAGE)]
+        if None in columns:
+            if len(sheet.header) != 2:
+                raise TableError('Name the two columns of file names "left" and "right".')
+            columns = [0, 1]
+        rows = list(sheet.cells[columns].itertuples(name=None))
+        if all(self.find(sheet.header[column]) for column in columns if column is not None):
+            rows.insert(0, (1, *sheet.header))  # The table has no header: this is a pair.
+        pairs: dict[frozenset[str | None], tuple[str, str]] = {}
+        faults = []
+        for line, *names in rows:
+            first, second = found = [self.find(name) for name in names]
+            if first and second:
+                pairs.setdefault(frozenset(found), (first, second))
+            else:
+                faults.append((line, f"names {names[found.index(None)]!r}"))
+        if faults:
+            raise TableError.on_lines(faults, "The zip must hold exactly one image of each name.")
+        return list(pairs.values())

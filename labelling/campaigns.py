@@ -1,0 +1,219 @@
+"""A campaign's life: draft, open, paused, closed and deleted."""
+
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from django.core.files import File
+from django.db import connection, transaction
+from django.db.models import Count, F, QuerySet, Sum
+from django.db.models.expressions import Window
+from django.db.models.functions import RowNumber
+from django.utils.text import slugify
+
+from fissura import storage
+from fissura.accounts.models import Invitation, User
+from fissura.errors import Refused
+from fissura.jobs.actions import cancel, new_job
+from fissura.jobs.models import Job, Queue
+from labelling.assigning import release
+from labelling.models import Assignment, Campaign, Item, Pair, Places, Rating
+
+COMMON_PAIRS = 50
+SETTINGS = ["title", "instructions", "repeats", "common_pairs", "quota"]
+DESIGN = [
+    *SETTINGS,
+    *(
+        "questions",
+        "consent",
+        "planned_pairs",
+        "ratings_per_pair",
+        "archetypes",
+        "mix",
+        "source",
+        "file",
+    ),
+]
+State = Campaign.State
+
+
+def with_totals() -> QuerySet[Campaign]:
+    """Campaigns with their `ratings` and `rater_count`."""
+    totals = Campaign.objects.annotate(
+        ratings=Sum("raters__answered", default=0), rater_count=Count("raters")
+    )
+    return totals.order_by("-pk")
+
+
+def campaign_named(slug: str) -> Campaign:
+    if campaign := Campaign.objects.filter(slug=slug).first():
+        return campaign
+    known = ", ".join(Campaign.objects.values_list("slug", flat=True)[:20])
+    remedy = f"Choose from {known}." if known else "Create it with `fissura campaign`."
+    raise Refused(f"There is no campaign {slug}. {remedy}")
+
+
+def free_slug(title: str) -> str:
+    stem = slugify(title)[:50] or "campaign"
+    taken = {"new", *Campaign.objects.filter(slug__startswith=stem).values_list("slug", flat=True)}
+    return next(slug for n in count(1) if (slug := stem + f"-{n}" * (n > 1)) not in taken)
+
+
+def require_draft(campaign: Campaign) -> None:
+    if not Campaign.objects.select_for_update().filter(pk=campaign.pk, state=State.DRAFT).exists():
+        raise Refused(
+            "This was locked when the campaign opened. Start a new campaign to change it."
+        )
+
+
+@transaction.atomic
+def save_draft(campaign: Campaign, *, images: "File[Any] | None" = None) -> None:
+    """Save a new campaign, or a draft's design. With a zip of images, it will pair those."""
+    if campaign.pk:
+        require_draft(campaign)
+    if images:
+        storage.discard(campaign.file)
+        campaign.source = Campaign.Source.IMAGES
+        campaign.file = storage.store("uploads", images, like=".zip")
+    campaign.slug = campaign.slug or free_slug(campaign.title)
+    campaign.save(update_fields=DESIGN if campaign.pk else None)
+
+
+@transaction.atomic
+def save_settings(campaign: Campaign) -> None:
+    campaign.save(update_fields=SETTINGS)
+    if campaign.source != Campaign.Source.IMPORTED:
+        choose_checks(campaign)
+
+
+@transaction.atomic
+def make_pairs(campaign: Campaign, *, by: User | None) -> Job:
+    """The job that gives a draft its pairs, in place of any that it has."""
+    require_draft(campaign)
+    _empty(campaign)
+    campaign.ready, campaign.pair_count = False, 0
+    campaign.save(update_fields=["ready", "pair_count"])
+    generated = campaign.source == Campaign.Source.GENERATED
+    return new_job(
+        "labelling.pairing.generate" if generated else "labelling.pairing.pair_images",
+        title=f"Make the pairs of {campaign}",
+        queue=Queue.ASSESS,
+        owner=by,
+        subject=campaign.subject,
+        campaign_id=campaign.pk,
+    )
+
+
+@transaction.atomic
+def mark_pair(pair: Pair) -> None:
+    """Save a draft's pair as an ordinary pair, a gold pair or a worked example."""
+    require_draft(pair.campaign)
+    pair.save()
+    pair.campaign.pair_count = pair.campaign.pairs.filter(role=Pair.Role.RATED).count()
+    pair.campaign.save(update_fields=["pair_count"])
+
+
+@transaction.atomic
+def change_state(campaign: Campaign, state: str) -> None:
+    campaign.refresh_from_db(from_queryset=Campaign.objects.select_for_update())
+    if state == campaign.state:
+        return
+    if campaign.source == Campaign.Source.IMPORTED:
+        raise Refused("An imported campaign stays closed. Import more ratings into it instead.")
+    if state == State.DRAFT or (campaign.state == State.DRAFT and state != State.OPEN):
+        raise Refused("A draft can only be opened, and a campaign never becomes a draft again.")
+    if campaign.state == State.DRAFT:
+        _open(campaign)
+    campaign.state = state
+    campaign.save(update_fields=["state"])
+    if state == State.CLOSED:
+        release(Assignment.objects.filter(rater__campaign=campaign))
+
+
+def _open(campaign: Campaign) -> None:
+    if not campaign.ready or not campaign.pair_count:
+        raise Refused("The campaign has no pairs to rate yet. Wait until they have been made.")
+    pools: dict[int | None, int] = dict(campaign.groups.values_list("pk", "reserved"))
+    pools[None] = campaign.ratings_per_pair - sum(pools.values())
+    if pools[None] < 0:
+        raise Refused(
+            f"Groups reserve more than the {campaign.ratings_per_pair} ratings of each pair. "
+            "Reserve fewer, or raise the ratings per pair."
+        )
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {Places._meta.db_table} (campaign_id, pair_id, pool_id, free, position) "
+            f"SELECT campaign_id, id, %s, %s, number FROM {Pair._meta.db_table} "
+            "WHERE campaign_id = %s AND role = %s",
+            [(pool, free, campaign.pk, Pair.Role.RATED) for pool, free in pools.items() if free],
+        )
+    campaign.last_position = 2 * campaign.pairs.count()
+    campaign.save(update_fields=["last_position"])
+    choose_checks(campaign)
+
+
+def common_size(campaign: Campaign) -> int:
+    default = min(COMMON_PAIRS, campaign.pair_count // 3)
+    return default if campaign.common_pairs is None else campaign.common_pairs
+
+
+@transaction.atomic
+def choose_checks(campaign: Campaign) -> None:
+    """Add pairs to the common set until it has its size, each stratum keeping its share."""
+    rated = campaign.pairs.filter(role=Pair.Role.RATED)
+    size, chosen = common_size(campaign), rated.filter(check_number__isnull=False).count()
+    strata = dict(rated.values_list("stratum").annotate(Count("pk")))
+    ranked = rated.annotate(rank=Window(RowNumber(), partition_by=F("stratum"), order_by="number"))
+    candidates = sorted(
+        ranked.filter(rank__lte=size), key=lambda pair: (pair.rank - 0.5) / strata[pair.stratum]
+    )
+    checks: list[Pair] = [pair for pair in candidates if pair.check_number is None]
+    del checks[max(0, size - chosen) :]
+    checks += campaign.pairs.filter(role=Pair.Role.GOLD, check_number=None)
+    for pair in sorted(checks, key=lambda pair: pair.number):
+        campaign.check_count += 1
+        pair.check_number = campaign.check_count
+    Pair.objects.bulk_update(checks, ["check_number"])
+    campaign.save(update_fields=["check_count"])
+
+
+@dataclass(frozen=True)
+class Progress:
+    ratings: int
+    complete: int
+    """Pairs whose every place has been answered."""
+    places_answered: int
+    places: int
+
+
+def progress_of(campaign: Campaign) -> Progress:
+    ratings = campaign.raters.aggregate(sum=Sum("answered", default=0))["sum"]
+    if campaign.state == State.DRAFT:
+        return Progress(ratings, 0, 0, campaign.pair_count * campaign.ratings_per_pair)
+    if campaign.source == Campaign.Source.IMPORTED:
+        return Progress(ratings, campaign.pair_count, ratings, ratings)
+    leased = Assignment.objects.filter(expires_at__isnull=False, rater__campaign=campaign)
+    free = Places.objects.filter(campaign=campaign, free__gt=0)
+    waiting = free.values("pair").union(leased.values("pair")).count()
+    placed = campaign.raters.aggregate(sum=Sum("placed", default=0))["sum"]
+    places = campaign.pair_count * campaign.ratings_per_pair
+    return Progress(ratings, campaign.pair_count - waiting, placed - leased.count(), places)
+
+
+def _empty(campaign: Campaign) -> None:
+    for job in Job.objects.unfinished().filter(subject=campaign.subject):
+        cancel(job)
+    for key in campaign.items.exclude(file="").values_list("file", flat=True):
+        storage.discard(key)
+    Rating.objects.filter(assignment__rater__campaign=campaign).delete()
+    Assignment.objects.filter(rater__campaign=campaign).delete()
+    for model in (Places, Pair, Item):
+        model.objects.filter(campaign=campaign).delete()
+
+
+@transaction.atomic
+def delete_campaign(campaign: Campaign) -> None:
+    _empty(campaign)
+    Job.objects.filter(subject=campaign.subject).delete()
+    Invitation.objects.usable().filter(seat__campaign=campaign).delete()
+    campaign.delete()

@@ -1,0 +1,137 @@
+"""Files for other programs. Each is a stream of chunks, and is safe to open in a spreadsheet."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from io import BytesIO, StringIO
+from itertools import chain, islice
+from zipfile import ZipFile
+
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+
+from labelling.frames import current_ratings, first_sights, live_frame, values_in
+from labelling.images import image_of
+from labelling.models import Campaign, Pair
+from labelling.questions import EXPORT_COLUMNS
+
+CHUNK = 2000
+Row = Sequence[object]
+
+
+def as_text(text: str | None) -> str:
+    """A spreadsheet would run a cell that begins like a formula, so it gets an apostrophe."""
+    return "'" + text if text and text.lstrip().startswith(tuple("=+-@")) else text or ""
+
+
+def csv_chunks(header: Row, rows: Iterable[Row]) -> Iterator[bytes]:
+    lines = chain([header], rows)
+    while batch := list(islice(lines, CHUNK)):
+        text = StringIO()
+        csv.writer(text).writerows(batch)
+        yield text.getvalue().encode()
+
+
+def _number(value: float | None) -> object:
+    return int(value) if value is not None and value == int(value) else value
+
+
+def ratings_csv(campaign: Campaign, *, pseudonymous: bool = False) -> Iterator[bytes]:
+    """Under pseudonyms, comments and times of day are left out too: they could tell who rated."""
+    questions = campaign.asked
+    answers = cache(lambda text: [_number(value) for value in values_in(text, questions)])
+    fields = ["key", "pair__number", "kind", "surplus", "swapped", "pair__stratum", "pair__name"]
+    fields += ["pair__first__name", "pair__second__name"]
+
+    def rows() -> Iterator[Row]:
+        # A rater at a time needs no sorting, so the first row is sent at once.
+        for rater in campaign.raters.select_related("group"):
+            who = rater.pseudonym if pseudonymous else as_text(rater.name)
+            group = as_text(rater.group.name if rater.group else "")
+            ratings = current_ratings(campaign).filter(assignment__rater=rater)
+            listed = ratings.order_by("assignment__number").values_list(
+                *(f"assignment__{field}" for field in fields),
+                *("text", "seconds", "revision", Cast("created_at", TextField()), "comment"),
+            )
+            for (
+                key,
+                pair,
+                kind,
+                surplus,
+                swapped,
+                stratum,
+                *names,
+                text,
+                seconds,
+                revision,
+                at,
+                comment,
+            ) in listed.iterator(CHUNK):
+                yield (
+                    *("" if pseudonymous else key, pair, who, *answers(text), group, kind),
+                    *(int(surplus), int(swapped), seconds, revision),
+                    "" if pseudonymous else f"{at[:10]}T{at[11:19]}Z",
+                    *(stratum, *map(as_text, names), int(campaign.simulated)),
+                    "" if pseudonymous else as_text(comment),
+                )
+
+    keys = [question.key for question in questions]
+    return csv_chunks([*EXPORT_COLUMNS[:3], *keys, *EXPORT_COLUMNS[3:]], rows())
+
+
+def _rated_pairs(campaign: Campaign) -> QuerySet[Pair]:
+    return campaign.pairs.filter(role=Pair.Role.RATED).order_by("number")
+
+
+def means_csv(campaign: Campaign) -> Iterator[bytes]:
+    keys = [question.key for question in campaign.asked if question.ordered]
+    by_pair = first_sights(live_frame(campaign)).groupby("pair")
+    table = by_pair.size().to_frame("raters")
+    for key in keys:
+        table[key], table[f"{key}_n"] = by_pair[key].mean().round(4), by_pair[key].count()
+    cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    means = dict(zip(table.index, cells, strict=True))
+    pairs = _rated_pairs(campaign).values_list(
+        "number", "stratum", "name", "first__name", "second__name"
+    )
+    rows = (
+        (number, *means[number], stratum, *map(as_text, names), int(campaign.simulated))
+        for number, stratum, *names in pairs.iterator(CHUNK)
+        if number in means
+    )
+    about = ["stratum", "pair_name", "first_image", "second_image", "simulated"]
+    return csv_chunks(["pair", *table.columns, *about], rows)
+
+
+class _Pipe(BytesIO):
+    """A file that cannot seek, which makes ZipFile write each member once and in order."""
+
+    def tell(self) -> int:
+        raise OSError
+
+    def drain(self) -> bytes:
+        content = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        return content
+
+
+def zooniverse_zip(campaign: Campaign) -> Iterator[bytes]:
+    """Images and manifest.csv. Zooniverse hides from volunteers a field that begins with #."""
+    pipe, manifest = _Pipe(), []
+    written: dict[int, str] = {}
+    with ZipFile(pipe, "w") as archive:
+        for pair in _rated_pairs(campaign).select_related("first", "second").iterator(200):
+            if pair.first is None or pair.second is None:
+                continue
+            for item in (pair.first, pair.second):
+                if item.pk not in written:
+                    content, kind = image_of(item)
+                    written[item.pk] = f"image-{len(written) + 1:06}.{kind}"
+                    archive.writestr(written[item.pk], content)
+            manifest.append((pair.number, written[pair.first.pk], written[pair.second.pk]))
+            yield pipe.drain()
+        archive.writestr(
+            "manifest.csv", b"".join(csv_chunks(["#pair", "image1", "image2"], manifest))
+        )
+    yield pipe.drain()

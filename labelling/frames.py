@@ -1,0 +1,87 @@
+"""A campaign's ratings as one table, live or from a snapshot, and as input for the statistics.
+
+A frame has a row for each assignment, oldest first, with its pair's number, rater, group, kind and
+seconds, and a column for each question that holds the answer's value or NaN.
+"""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+
+from fissura import storage
+from labelling.agreement.ratings import Question, Ratings
+from labelling.models import Assignment, Campaign, Rating, Snapshot
+from labelling.questions import CampaignQuestion
+
+COLUMNS = ["pair", "rater", "group", "kind", "seconds"]
+
+
+def current_ratings(campaign: Campaign) -> QuerySet[Any]:
+    """With `text`, the answers' JSON, which takes so few forms that each is best parsed once."""
+    ratings = Rating.objects.filter(assignment__rater__campaign=campaign, current=True)
+    return ratings.annotate(text=Cast("answers", TextField()))
+
+
+def values_in(text: str, questions: list[CampaignQuestion]) -> list[float | None]:
+    levels = json.loads(text)
+    return [None if (level := levels.get(q.key)) is None else q.values[level] for q in questions]
+
+
+def live_frame(campaign: Campaign) -> pd.DataFrame:
+    rows = current_ratings(campaign).values_list(
+        "assignment",
+        "assignment__pair__number",
+        "assignment__rater",
+        "assignment__kind",
+        "seconds",
+        "text",
+    )
+    frame = pd.DataFrame(list(rows), columns=["id", "pair", "rater", "kind", "seconds", "text"])
+    frame = frame.sort_values("id", ignore_index=True)
+    raters, questions = campaign.raters.select_related("group"), campaign.asked
+    codes, texts = pd.factorize(frame["text"])
+    values = np.array([values_in(text, questions) for text in texts], float).reshape(
+        -1, len(questions)
+    )
+    frame["group"] = frame["rater"].map({rater.pk: str(rater.group or "") for rater in raters})
+    frame["rater"] = frame["rater"].map({rater.pk: rater.name for rater in raters})
+    answers = pd.DataFrame(values[codes], columns=[question.key for question in questions])
+    return frame[COLUMNS].astype({"seconds": float}).join(answers)
+
+
+def snapshot_frame(snapshot: Snapshot) -> pd.DataFrame:
+    numbers = ["seconds", *(question.key for question in snapshot.campaign.asked)]
+    return pd.read_csv(
+        storage.local_path(snapshot.file),
+        usecols=list({*COLUMNS, *numbers}),
+        dtype={"rater": str, "group": str, **dict.fromkeys(numbers, float)},
+        keep_default_na=False,
+        na_values={column: [""] for column in numbers},
+    )
+
+
+def first_sights(frame: pd.DataFrame) -> pd.DataFrame:
+    """What counts toward a pair's mean: neither repeats nor gold pairs."""
+    return frame[~frame["kind"].isin([Assignment.Kind.REPEAT, Assignment.Kind.GOLD])]
+
+
+def as_ratings(frame: pd.DataFrame, questions: list[CampaignQuestion]) -> Ratings:
+    rows = frame[frame["kind"] != Assignment.Kind.GOLD]
+    who = pd.DataFrame({"item": rows["pair"], "rater": rows["rater"].astype("category")})
+    members = rows.drop_duplicates("rater")
+    return Ratings(
+        [
+            Question(
+                q.key,
+                who.assign(value=rows[q.key]),
+                q.ordered,
+                dict(zip(q.values, q.labels, strict=True)),
+            )
+            for q in questions
+        ],
+        groups=dict(zip(members["rater"], members["group"], strict=True)),
+    )

@@ -1,0 +1,128 @@
+"""The jobs that give a draft campaign its pairs."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from crackgen import CatalogueError, Pattern
+from crackgen.pairs import PAPER_MIX, design_pairs
+from crackgen.pictures import DRAWING_VERSION
+from crackgen.raters import QUESTIONS
+from crackgen.tutorial import worked_examples
+from fissura import storage
+from fissura.errors import Refused
+from fissura.jobs.running import Run
+from labelling.archives import Archive
+from labelling.catalogue import installed_catalogue
+from labelling.images import store_images
+from labelling.models import MAX_PAIRS, Campaign, Item, Pair
+
+BATCH = 500
+
+
+def _item(campaign: Campaign, pattern: Pattern) -> Item:
+    return Item(
+        campaign=campaign, geometry=pattern.model_dump_json(), drawing_version=DRAWING_VERSION
+    )
+
+
+def _save_with_items(pairs: Sequence[Pair]) -> None:
+    Item.objects.bulk_create(item for pair in pairs for item in (pair.first, pair.second) if item)
+    Pair.objects.bulk_create(pairs)
+
+
+def _generated(campaign: Campaign) -> Iterator[Pair]:
+    designed = design_pairs(
+        installed_catalogue(),
+        campaign.planned_pairs,
+        seed=campaign.seed,
+        archetypes=campaign.archetypes,
+        mix=campaign.mix or tuple(PAPER_MIX.values()),
+    )
+    try:
+        for number, pair in enumerate(designed, 1):
+            first, second = _item(campaign, pair.first), _item(campaign, pair.second)
+            yield Pair(
+                campaign=campaign,
+                number=number,
+                first=first,
+                second=second,
+                stratum=str(pair.stratum),
+            )
+    except CatalogueError as error:
+        raise Refused(error) from error
+
+
+def _examples(campaign: Campaign) -> list[Pair]:
+    """The tutorial's pairs, if the campaign asks what their answers are about."""
+    if not all(q.key in QUESTIONS and len(q.labels) == 4 for q in campaign.asked):
+        return []
+    return [
+        Pair(
+            campaign=campaign,
+            number=number,
+            first=_item(campaign, first),
+            second=_item(campaign, second),
+            role=Pair.Role.EXAMPLE,
+            answers=answers,
+            explanation=explanation,
+        )
+        for number, (first, second, answers, explanation) in enumerate(
+            worked_examples(), campaign.planned_pairs + 1
+        )
+    ]
+
+
+def generate(run: Run, *, campaign_id: int) -> None:
+    campaign = Campaign.objects.get(pk=campaign_id)
+    made, total = campaign.pairs.count(), campaign.planned_pairs
+    pairs = islice(_generated(campaign), made, None)
+    while batch := list(islice(pairs, BATCH)):
+        made += len(batch)
+        with run.writing(progress=made / total, message=f"Made {made:,} of {total:,} pairs."):
+            _save_with_items(batch)
+    with run.finishing() as job:
+        _save_with_items(_examples(campaign))
+        Campaign.objects.filter(pk=campaign_id).update(ready=True, pair_count=total)
+        job.message, job.result_url = f"Made {total:,} pairs.", campaign.get_absolute_url()
+
+
+def pair_images(run: Run, *, campaign_id: int) -> None:
+    campaign = Campaign.objects.get(pk=campaign_id)
+    rng = np.random.default_rng(campaign.seed)
+    with Archive(storage.local_path(campaign.file)) as archive:
+        couples = archive.listed_pairs() or _even_pairs(archive.images, campaign.planned_pairs, rng)
+        if len(couples) > MAX_PAIRS:
+            raise Refused(f"The table lists over {MAX_PAIRS:,} pairs. Split it between campaigns.")
+        names = {name for couple in couples for name in couple}
+        with store_images(run, archive, names, campaign) as items, run.finishing() as job:
+            Item.objects.bulk_create(items.values())
+            shuffled = (couples[index] for index in rng.permutation(len(couples)))
+            Pair.objects.bulk_create(
+                Pair(campaign=campaign, number=number, first=items[first], second=items[second])
+                for number, (first, second) in enumerate(shuffled, 1)
+            )
+            Campaign.objects.filter(pk=campaign_id).update(ready=True, pair_count=len(couples))
+            job.message = f"Made {len(couples):,} pairs from {len(items):,} images."
+            job.result_url = campaign.get_absolute_url()
+
+
+def _even_pairs(
+    names: Sequence[str], count: int, rng: np.random.Generator
+) -> list[tuple[str, str]]:
+    """Up to `count` different pairs, in which every image appears about equally often.
+
+    The images stand in a ring in random order. Neighbours are paired, then those two apart, and
+    so on.
+    """
+    if len(names) < 2:
+        raise Refused("The zip holds fewer than two images. Add PNG or JPEG files to it.")
+    ring, size = [names[index] for index in rng.permutation(len(names))], len(names)
+    couples = (
+        (ring[start], ring[(start + gap) % size])
+        for gap in range(1, size // 2 + 1)
+        for start in (*range(0, size, 2), *range(1, size, 2))
+        if 2 * gap < size or start < gap
+    )
+    return list(islice(couples, count))

@@ -1,0 +1,125 @@
+"""Who rates in a campaign."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+
+from fissura.accounts.actions import invite
+from fissura.accounts.models import Invitation, Role, User
+from fissura.errors import Refused
+from labelling.assigning import release
+from labelling.campaigns import choose_checks, require_draft
+from labelling.models import Campaign, Group, Rater, Rating, Seat
+
+SPREAD_PER_RATER, MAX_SPREAD = 15, 300
+
+
+def group_named(campaign: Campaign, name: str) -> Group | None:
+    if not name:
+        return None
+    return campaign.groups.get_or_create(name__iexact=name, defaults={"name": name})[0]
+
+
+@transaction.atomic
+def reserve(campaign: Campaign, name: str, ratings: int) -> None:
+    """Keep so many of each pair's ratings for a group."""
+    require_draft(campaign)
+    if group := group_named(campaign, name):
+        group.reserved = ratings
+        group.save()
+
+
+@transaction.atomic
+def join(campaign: Campaign, user: User, *, group: Group | None = None) -> Rater:
+    """Make the user a rater, unless they are or have been one."""
+    rater = campaign.raters.filter(user=user).first()
+    return rater or add_rater(campaign, user.username, user=user, group=group)
+
+
+@transaction.atomic
+def add_rater(
+    campaign: Campaign, name: str, *, user: User | None = None, group: Group | None = None
+) -> Rater:
+    _require_own_raters(campaign)
+    if campaign.raters.filter(name=name).exists():
+        raise Refused(f"{campaign} already has another rater named {name}. Use another account.")
+    number = campaign.raters.aggregate(last=Max("number", default=0))["last"] + 1
+    rater = campaign.raters.create(user=user, name=name, number=number, group=group)
+    mix_co_raters(campaign)
+    return rater
+
+
+def _require_own_raters(campaign: Campaign) -> None:
+    if campaign.source == Campaign.Source.IMPORTED:
+        raise Refused("An imported campaign takes no raters. Create a new campaign for them.")
+
+
+def mix_co_raters(campaign: Campaign) -> None:
+    """The more raters there are than a pair needs, the farther apart their paths may go."""
+    spare = max(0, campaign.raters.filter(active=True).count() - campaign.ratings_per_pair)
+    campaign.spread = min(SPREAD_PER_RATER * spare, MAX_SPREAD)
+    campaign.save(update_fields=["spread"])
+
+
+@transaction.atomic
+def invite_raters(
+    campaign: Campaign, people: Sequence[str], *, group: Group | None, by: User
+) -> list[tuple[Invitation, str]]:
+    """An invitation, with its link's path, for each name or email address."""
+    _require_own_raters(campaign)
+    invitations = [invite(Role.RATER, by=by, note=person) for person in people]
+    Seat.objects.bulk_create(
+        Seat(invitation=invitation, campaign=campaign, group=group) for invitation, _ in invitations
+    )
+    return invitations
+
+
+def take_seat(invitation: Invitation, user: User, **kwargs: Any) -> None:
+    if seat := Seat.objects.filter(invitation=invitation).first():
+        join(seat.campaign, user, group=seat.group)
+
+
+@transaction.atomic
+def update_rater(rater: Rater, *, group: Group | None, quota: int | None) -> None:
+    """A rater who moves to another pool of places starts at the top of its order."""
+    pool = rater.pool_id
+    rater.group, rater.quota, rater.cursor = group, quota, 0
+    rater.save(update_fields=["group", "quota", *["cursor"] * (rater.pool_id != pool)])
+
+
+@transaction.atomic
+def set_standard(campaign: Campaign, rater: Rater | None) -> None:
+    """A standard rater is of no use without pairs in common, so naming one brings a common set."""
+    campaign.standard_rater = rater
+    if rater and campaign.common_pairs == 0 and campaign.source != Campaign.Source.IMPORTED:
+        campaign.common_pairs = None
+        if campaign.state != Campaign.State.DRAFT:
+            choose_checks(campaign)
+    campaign.save(update_fields=["standard_rater", "common_pairs"])
+
+
+@transaction.atomic
+def set_active(rater: Rater, active: bool) -> None:
+    """A removed rater gets no more pairs. Every rating stays."""
+    rater.active = active and rater.user is not None
+    rater.save(update_fields=["active"])
+    if not rater.active:
+        release(rater.assignments.all())
+    mix_co_raters(rater.campaign)
+
+
+@transaction.atomic
+def anonymise(rater: Rater) -> None:
+    """Keep the ratings, but nothing that says whose they are. It cannot be undone."""
+    set_active(rater, False)
+    Rating.objects.filter(assignment__rater=rater).exclude(comment="").update(comment="")
+    rater.user, rater.name = None, f"Anonymous rater {rater.number}"
+    rater.save(update_fields=["user", "name"])
+
+
+def is_still_rating(campaign: Campaign, user: User) -> bool:
+    """Results would sway such a user's answers, so they are hidden from them."""
+    under_way = campaign.state in (Campaign.State.OPEN, Campaign.State.PAUSED)
+    return under_way and campaign.raters.filter(user=user, active=True).exists()

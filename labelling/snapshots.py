@@ -1,0 +1,36 @@
+"""Freezing a campaign's ratings, so that reports and models can cite them."""
+
+import hashlib
+import tempfile
+
+from django.core.files import File
+from django.db import transaction
+
+from fissura import storage
+from fissura.errors import Refused
+from labelling.exports import ratings_csv
+from labelling.models import Campaign, Snapshot
+
+
+def freeze(campaign: Campaign) -> Snapshot:
+    """A new snapshot, or the latest one if nothing has changed since it was taken."""
+    standard = campaign.standard_rater.pseudonym if campaign.standard_rater else ""
+    with tempfile.TemporaryFile() as file:
+        digest, lines = hashlib.sha256(), 0
+        for chunk in ratings_csv(campaign, pseudonymous=True):
+            file.write(chunk)
+            digest.update(chunk)
+            lines += chunk.count(b"\r\n")
+        if lines < 2:
+            raise Refused(f"{campaign} has no ratings yet. Invite raters first.")
+        with transaction.atomic():
+            latest = campaign.snapshots.select_for_update().first()
+            if latest and (latest.sha256, latest.standard) == (digest.hexdigest(), standard):
+                return latest
+            return campaign.snapshots.create(
+                number=latest.number + 1 if latest else 1,
+                file=storage.store("snapshots", File(file), like=".csv"),
+                sha256=digest.hexdigest(),
+                ratings=lines - 1,
+                standard=standard,
+            )

@@ -1,0 +1,106 @@
+"""Uploaded ratings tables: how one was read, its agreement, and importing it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from fissura import storage
+from fissura.accounts.access import ADMINS, ENGINEERS, UserRequest, allow
+from fissura.errors import Refused
+from fissura.jobs.actions import new_job, wake
+from fissura.jobs.models import Queue
+from fissura.templating import page_of
+from labelling.agreement.ratings import Question
+from labelling.forms.tables import ImportForm, UploadForm
+from labelling.importing import read_table
+from labelling.models import Table
+from labelling.views.agreement import report_context
+
+PREVIEW_ROWS = 5
+
+
+def _tables(request: UserRequest) -> QuerySet[Table]:
+    return Table.objects.all() if request.user.is_admin else request.user.tables.all()
+
+
+@allow(ENGINEERS)
+def upload(request: UserRequest) -> HttpResponse:
+    form = UploadForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        file, in_rows = form.cleaned_data["file"], form.cleaned_data["raters_in_rows"]
+        table = Table(
+            owner=request.user, name=file.name, file=storage.store("uploads", file, like=file.name)
+        )
+        try:
+            read_table(table, raters_in_rows=in_rows)
+        except Refused as error:
+            storage.discard(table.file)
+            form.add_error("file", str(error).splitlines())
+        else:
+            table.save()
+            return redirect(table.get_absolute_url() + "?raters_in_rows=on" * in_rows)
+    page = page_of(request, _tables(request).select_related("campaign"), 20)
+    return render(request, "labelling/upload.html", {"form": form, "page": page})
+
+
+def _preview(question: Question) -> list[tuple[Any, ...]]:
+    first = question.answers.dropna().head(PREVIEW_ROWS)
+    return [
+        (line, item, rater, question.labels.get(value, f"{value:g}"))
+        for line, item, rater, value in first[["item", "rater", "value"]].itertuples()
+    ]
+
+
+@allow(ENGINEERS)
+def table(request: UserRequest, pk: int) -> HttpResponse:
+    found, in_rows = get_object_or_404(_tables(request), pk=pk), "raters_in_rows" in request.GET
+    ratings = read_table(found, raters_in_rows=in_rows)
+    context = report_context(request, ratings) | {
+        "table": found,
+        "raters_in_rows": in_rows,
+        "previews": [(question, _preview(question)) for question in ratings.questions],
+        "form": ImportForm(initial={"title": found.name.rpartition(".")[0] or found.name}),
+    }
+    return render(request, "labelling/table.html", context)
+
+
+@allow(ADMINS)
+@require_POST
+def start_import(request: UserRequest, pk: int) -> HttpResponse:
+    found, form = (
+        get_object_or_404(_tables(request), pk=pk),
+        ImportForm(request.POST, request.FILES),
+    )
+    if not form.is_valid():
+        raise Refused(
+            " ".join(f"{field.label}: {error}" for field in form for error in field.errors)
+        )
+    into, images = form.cleaned_data["into"], form.cleaned_data["images"]
+    key = storage.store("uploads", images, like=".zip") if images else ""
+    with transaction.atomic():
+        job = new_job(
+            "labelling.importing.import_table",
+            title=f"Import {found.name}"[:300],
+            queue=Queue.ASSESS,
+            owner=request.user,
+            table_id=found.pk,
+            raters_in_rows="raters_in_rows" in request.POST,
+            title_of_campaign=form.cleaned_data["title"],
+            into_id=into and into.pk,
+            images=key,
+        )
+        return redirect(wake(job))
+
+
+@allow(ENGINEERS)
+@require_POST
+def delete(request: UserRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(_tables(request), pk=pk, campaign=None)
+    found.delete()
+    messages.success(request, f"Deleted {found}.")
+    return redirect("upload-table")
