@@ -1,0 +1,1 @@
+"""Patterns with known causes, and queries against them."""

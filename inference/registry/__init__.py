@@ -1,0 +1,1 @@
+"""Model versions, and the jobs that train them."""

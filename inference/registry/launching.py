@@ -1,0 +1,46 @@
+"""Setting up a training, for the page and the command alike."""
+
+from collections.abc import Sequence
+
+from fissura.accounts.models import User
+from fissura.errors import Refused
+from fissura.jobs.actions import new_job
+from fissura.jobs.models import Job, Queue
+from inference.registry.datasets import learnable, require_enough, usable_rows
+from inference.similarity.cards import Recipe, asks_as_the_paper
+from labelling.frames import snapshot_frame
+from labelling.models import Campaign, Rater
+from labelling.snapshots import freeze
+
+
+def new_training(
+    campaign: Campaign,
+    *,
+    by: User | None,
+    epochs: int = Recipe().epochs,
+    seed: int = 0,
+    from_starter: bool = False,
+    leave_out: Sequence[Rater] = (),
+) -> Job:
+    """The job, on a snapshot, so that later ratings change neither it nor what the model cites."""
+    snapshot = freeze(campaign)
+    left_out = [rater.pseudonym for rater in leave_out]
+    require_enough(campaign, usable_rows(campaign, snapshot_frame(snapshot), left_out))
+    questions = learnable(campaign)
+    levels = max(len(question.labels) for question in questions)
+    if from_starter and not asks_as_the_paper([question.key for question in questions], levels):
+        raise Refused("The starter model knows only the paper's questions. Train without it.")
+    recipe = Recipe(epochs=epochs, seed=seed)
+    if from_starter:
+        recipe = recipe.model_copy(update={"learning_rate": recipe.learning_rate / 20})
+    return new_job(
+        "inference.registry.training.train_similarity",
+        title=f"Train on {campaign}",
+        queue=Queue.TRAIN,
+        owner=by,
+        subject=campaign.subject,
+        snapshot_id=snapshot.pk,
+        recipe=recipe.model_dump(),
+        from_starter=from_starter,
+        left_out=left_out,
+    )

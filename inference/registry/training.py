@@ -1,0 +1,63 @@
+"""The training job."""
+
+import time
+from typing import Any
+
+from fissura import storage
+from fissura.jobs.running import Run
+from inference.registry.datasets import alpha_before_and_after, examples_of, usable_rows
+from inference.registry.models import ModelVersion
+from inference.similarity.cards import STARTER, Recipe, loss_curves
+from inference.similarity.files import load_network, model_bytes
+from inference.similarity.fitting import Training
+from labelling.frames import snapshot_frame
+from labelling.models import Snapshot
+
+CHECKPOINT_S = 3.0
+DRAWING_SHARE = 0.1
+
+
+def train_similarity(
+    run: Run, *, snapshot_id: int, recipe: dict[str, Any], from_starter: bool, left_out: list[str]
+) -> None:
+    snapshot = Snapshot.objects.get(pk=snapshot_id)
+    campaign, frame = snapshot.campaign, snapshot_frame(snapshot)
+    rows = usable_rows(campaign, frame, left_out)
+    run.report(
+        f"Reading {len(rows):,} ratings of {rows['pair'].nunique():,} pairs from {snapshot}."
+    )
+    examples = examples_of(campaign, rows, lambda share: run.write(progress=DRAWING_SHARE * share))
+    start = load_network(STARTER) if from_starter else None
+    training = Training(examples, Recipe(**recipe), start=start)
+    if checkpoint := run.checkpoint():
+        training.resume(checkpoint)
+        run.report(f"Resuming after epoch {len(training.history)}.")
+    run.report(
+        f"Fitting on {len(training.fit_rows):,} pairs, on the {training.device.type.upper()}."
+    )
+    saved_at = time.monotonic()
+    while not training.done:
+        epoch = training.run_epoch()
+        done, epochs = len(training.history), training.recipe.epochs
+        run.report(
+            f"Epoch {done} of {epochs}: loss {epoch.fit_loss:.3f}, "
+            f"on unseen pairs {epoch.validation_loss:.3f}.",
+            progress=DRAWING_SHARE + (1 - DRAWING_SHARE) * done / epochs,
+            curves=loss_curves(training.history),
+        )
+        if time.monotonic() - saved_at > CHECKPOINT_S:
+            run.save_checkpoint(training.checkpoint())
+            saved_at = time.monotonic()
+    network, card = training.finish(
+        trained_on=f"{len(rows):,} {'simulated ' * campaign.simulated}ratings in {snapshot}"
+        + ", starting from the starter model's simulated ratings" * from_starter,
+        simulated=campaign.simulated or from_starter,
+    )
+    card.left_out, card.alpha = left_out, alpha_before_and_after(campaign, frame, left_out)
+    with run.finishing() as job:
+        version = ModelVersion.objects.create(
+            file=storage.store("models", model_bytes(network, card), like=STARTER.name),
+            metadata=card.model_dump(mode="json"),
+            snapshot=snapshot,
+        )
+        job.message, job.result_url = f"{version} is trained.", version.get_absolute_url()
