@@ -1,0 +1,50 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint requirements.lock
+
+.PHONY: run test install lint bench lock
+
+run: .venv/.installed frontend/static/app.js
+	@exec $(BIN)/fissura serve --port $(PORT)
+
+test: install
+	@$(BIN)/python tests/chromium.py
+	$(BIN)/pytest
+
+install: .venv/.installed-dev frontend/static/app.js
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	npm run --silent lint
+
+bench: install
+	$(BIN)/python -m benchmarks
+
+# Pins what is installed now. The +cpu suffix is dropped, so that the pin suits any build of torch.
+lock: install
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Fissura needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing Python packages. The first time takes a few minutes."
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml requirements.lock | $(BIN)/python
+	$(PIP) --editable '.[dev]'
+	@touch $@ .venv/.installed
+
+node_modules/.package-lock.json: package.json package-lock.json
+	@command -v npm > /dev/null || { echo "Fissura needs Node 20 or later, with npm."; exit 1; }
+	npm ci --no-audit --no-fund
+
+frontend/static/app.js: node_modules/.package-lock.json $(shell find frontend/src -type f)
+	rm -rf frontend/static
+	npm run --silent build

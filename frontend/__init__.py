@@ -1,0 +1,1 @@
+"""Templates, and the bundles that `npm run build` makes from src/."""

@@ -1,0 +1,42 @@
+import htmx from "htmx.org";
+import { drawCharts, forgetChart } from "./charts";
+import "./styles/index.css";
+
+Object.assign(htmx.config, {
+  allowEval: false,
+  includeIndicatorStyles: false,
+  historyEnabled: false,
+});
+htmx.onLoad((element) => drawCharts(element as Element));
+document.addEventListener("htmx:beforeCleanupElement", (event) =>
+  forgetChart(event.target as Element),
+);
+
+document.addEventListener("click", async (event) => {
+  const button = (event.target as Element).closest<HTMLElement>("[data-copy], [data-print]");
+  if (!button) return;
+  if (button.dataset.copy === undefined) {
+    window.print();
+    return;
+  }
+  const field = document.getElementById(button.dataset.copy) as HTMLInputElement;
+  field.select();
+  // Browsers offer the clipboard only over HTTPS and on this machine.
+  await navigator.clipboard?.writeText(field.value);
+  button.textContent = navigator.clipboard ? "Copied" : "Press Ctrl-C";
+});
+
+document.addEventListener("submit", (event) => {
+  const form = event.target as HTMLFormElement;
+  const declined = form.dataset.confirm && !window.confirm(form.dataset.confirm);
+  if (declined || form.ariaBusy) event.preventDefault();
+  else if (form.method === "post") form.ariaBusy = "true";
+});
+
+window.addEventListener("pageshow", () => {
+  for (const form of document.forms) form.ariaBusy = null;
+});
+
+document.addEventListener("change", (event) => {
+  (event.target as Element).closest<HTMLFormElement>("form[data-instant]")?.requestSubmit();
+});

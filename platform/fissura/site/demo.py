@@ -1,0 +1,112 @@
+"""The demonstration: a campaign of simulated ratings, a model trained on it, and a query."""
+
+import time
+from io import BytesIO
+
+import numpy as np
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.db import transaction
+from PIL import Image, ImageDraw
+
+from crackgen.raters import SimulatedRater, judge
+from fissura.jobs.actions import new_job, run_inline, wake
+from fissura.jobs.models import Queue
+from fissura.jobs.running import Run
+from inference.library.models import Query
+from inference.library.queries import ask, forget
+from inference.registry.launching import new_training
+from inference.registry.models import ModelVersion
+from inference.registry.versions import register_starter
+from labelling import campaigns, raters
+from labelling.assigning import deal, record, turn_of
+from labelling.models import Campaign
+
+PAIRS, COMMON_PAIRS, ANSWERS_EACH = 160, 25, 70
+GROUPS = {"Experts": 0.9, "PhD students": 1.4, "MSc students": 2.0}
+"""Each has three raters, of this carelessness."""
+
+
+def demo_campaign() -> Campaign | None:
+    return Campaign.objects.filter(simulated=True, source=Campaign.Source.GENERATED).first()
+
+
+def add_demo_once() -> None:
+    """Open the campaign and queue the rest. Once removed, the demonstration does not come back."""
+    marker = settings.HOME / "demo-added"
+    if marker.exists() or demo_campaign():
+        return
+    campaign = Campaign(
+        title="Demonstration",
+        simulated=True,
+        planned_pairs=PAIRS,
+        common_pairs=COMMON_PAIRS,
+        repeats=0.18,
+        seed=0,
+    )
+    with transaction.atomic():
+        campaigns.save_draft(campaign)
+        run_inline(campaigns.make_pairs(campaign, by=None))
+        campaigns.change_state(campaign, Campaign.State.OPEN)
+        ask(ContentFile(_sketch(), "demonstration.png"), by=None, width_mm=18, demo=True)
+        wake(
+            new_job(
+                f"{__name__}.simulate_raters",
+                title="Simulate the demonstration's raters",
+                queue=Queue.ASSESS,
+                owner=None,
+                subject=campaign.subject,
+                campaign_id=campaign.pk,
+            )
+        )
+    marker.touch()
+
+
+def simulate_raters(run: Run, *, campaign_id: int) -> None:
+    campaign, rng = Campaign.objects.get(pk=campaign_id), np.random.default_rng(0)
+    pairs = campaign.pairs.select_related("first", "second")
+    truth = {p.pk: judge(p.first.pattern, p.second.pattern) for p in pairs if p.first and p.second}
+    panel = [group for group in GROUPS for _ in range(3)]
+    done = campaign.raters.filter(user=None).count()
+    for number, group in list(enumerate(panel, 1))[done:]:
+        simulated = SimulatedRater.draw(rng, carelessness=GROUPS[group])
+        with run.writing(progress=number / len(panel)):
+            member_of = raters.group_named(campaign, group)
+            rater = raters.add_rater(campaign, f"Simulated {number}", group=member_of)
+            if number == 1:
+                raters.set_standard(campaign, rater)
+            with turn_of(campaign.raters.filter(pk=rater.pk)) as rater:
+                while rater.answered < ANSWERS_EACH and (hand := deal(rater)):
+                    answers = simulated.rate(truth[hand[0].pair_id], rng)
+                    record(hand[0], answers, seconds=rng.lognormal(2, 0.4))
+        time.sleep(0.15)  # SQLite has one writer at a time, and the first admin may be waiting.
+    with run.finishing() as job:
+        wake(new_training(campaign, by=None, epochs=12))
+        job.result_url = campaign.get_absolute_url()
+
+
+def _sketch() -> bytes:
+    image = Image.new("RGB", (900, 420), "white")
+    pen = ImageDraw.Draw(image)
+    for box in [
+        (40, 40, 860, 380),
+        (140, 150, 290, 280),
+        (380, 150, 470, 380),
+        (590, 150, 760, 280),
+    ]:
+        pen.rectangle(box, outline="black", width=3)
+    pen.line([(750, 150), (772, 128), (795, 122), (812, 95), (838, 78)], "darkred", 4, "curve")
+    pen.line([(610, 280), (598, 305), (575, 318), (566, 350)], "darkred", 4, "curve")
+    file = BytesIO()
+    image.save(file, "PNG")
+    return file.getvalue()
+
+
+@transaction.atomic
+def remove_demo() -> None:
+    for query in Query.objects.filter(demo=True):
+        forget(query)
+    if campaign := demo_campaign():
+        ModelVersion.objects.filter(snapshot__campaign=campaign).delete()
+        campaigns.delete_campaign(campaign)
+        register_starter()

@@ -1,0 +1,61 @@
+"""The processes that `fissura serve` starts: `python -m fissura.site.services web|QUEUE ...`."""
+
+import os
+import signal
+import sys
+import threading
+import warnings
+
+NICENESS = {"serve": 0, "assess": 10, "train": 15}
+"""Background work yields the processor to raters and queries."""
+
+
+def _end_with_supervisor() -> None:
+    """Standard input is a pipe from the supervisor, which closes however the supervisor ends."""
+    os.read(sys.stdin.fileno(), 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def web(host: str, port: str) -> None:
+    from granian import Granian
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+
+    Granian(
+        "fissura.wsgi:application",
+        address=host,
+        port=int(port),
+        interface=Interfaces.WSGI,
+        blocking_threads=8,
+        log_level=LogLevels.error,
+        respawn_failed_workers=True,
+    ).serve()
+
+
+def worker(queue: str) -> None:
+    os.nice(NICENESS[queue])
+    if queue == "serve":
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # A query is too small to share out.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ["CELERY_SKIP_CHECKS"] = "true"
+    import django
+
+    django.setup()
+    from fissura.celery import app
+
+    if queue == "serve":
+        from inference.library.answering import warm_up
+
+        warm_up()
+    # Celery's advice against root is about pickled messages. These are JSON, and hold only an id.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", "--pool=solo", f"--queues={queue}", *alone])
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_supervisor, daemon=True).start()
+    if sys.argv[1] == "web":
+        web(*sys.argv[2:])
+    else:
+        worker(sys.argv[1])

@@ -1,0 +1,16 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView
+
+from fissura.site import views
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("healthz", views.healthz, name="healthz"),
+    path("demo/remove/", views.remove_demo, name="remove-demo"),
+    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("", include("labelling.urls")),
+    path("", include("fissura.accounts.urls")),
+    path("", include("fissura.jobs.urls")),
+    path("", include("inference.registry.urls")),
+    path("", include("inference.library.urls")),
+]

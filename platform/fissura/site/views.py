@@ -1,0 +1,42 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from fissura.accounts.access import ADMINS, PUBLIC, SIGNED_IN, UserRequest, allow
+from fissura.jobs.models import Job
+from fissura.site import demo
+from inference.library.models import Query
+from inference.registry.models import ModelVersion
+from labelling.campaigns import with_totals
+from labelling.models import Campaign
+
+
+@allow(PUBLIC)
+def healthz(request: HttpRequest) -> HttpResponse:
+    if ModelVersion.objects.filter(active=True).exists():
+        return HttpResponse("ok\n", "text/plain")
+    return HttpResponse("starting\n", "text/plain", status=503)
+
+
+@allow(SIGNED_IN)
+def home(request: UserRequest) -> HttpResponse:
+    user = request.user
+    mine = user.raters.filter(active=True).exclude(campaign__state=Campaign.State.CLOSED)
+    context = {
+        "mine": mine.select_related("campaign"),
+        "demo": demo.demo_campaign(),
+        "campaigns": with_totals()[:5],
+        "jobs": Job.objects.visible_to(user).unfinished()[:5],
+        "queries": Query.objects.visible_to(user).select_related("job")[:5],
+        "version": ModelVersion.objects.filter(active=True).first(),
+    }
+    return render(request, "home.html", context)
+
+
+@allow(ADMINS)
+@require_POST
+def remove_demo(request: UserRequest) -> HttpResponse:
+    demo.remove_demo()
+    messages.success(request, "The demonstration has been removed.")
+    return redirect("home")

@@ -1,0 +1,65 @@
+import os
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests import chromium
+from tests.support import cannot_run
+
+expect.set_options(timeout=30_000)
+AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        if not (path := chromium.find(playwright)):
+            cannot_run("NO CHROMIUM: THE BROWSER TESTS DID NOT RUN. Install it, or run `make test`.")
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_page(browser):
+    """A page in a browser of its own. A script error, or a request to another host, fails the test."""
+    contexts, faults = [], []
+
+    def note_request(request):
+        if not request.url.startswith(("http://127.0.0.1:", "data:", "blob:")):
+            faults.append(request.url)
+
+    def note_message(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    def new_page(**options):
+        contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("request", note_request)
+        page.on("console", note_message)
+        return page
+
+    yield new_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture
+def inspect():
+    """Checks a page against WCAG AA. With SCREENSHOTS set to a folder, it saves a picture too."""
+
+    def inspect(page, name):
+        expect(page.locator(".chart:not(.js-plotly-plot)")).to_have_count(0)
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.wait_for_load_state()
+            page.screenshot(path=f"{folder}/{name}.png", full_page=True)
+        page.evaluate(AXE.read_text())
+        found = page.evaluate("axe.run({runOnly: ['wcag2a', 'wcag2aa', 'wcag21aa']})")["violations"]
+        assert not [(fault["id"], fault["nodes"][0]["html"]) for fault in found], name
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
+
+    return inspect

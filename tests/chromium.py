@@ -1,0 +1,35 @@
+"""Finds Chromium for the browser tests. Run as a script, it installs one if there is none."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+
+def on_path():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def find(playwright):
+    downloaded = playwright.chromium.executable_path
+    return on_path() or (downloaded if Path(downloaded).exists() else None)
+
+
+def install():
+    with sync_playwright() as playwright:
+        if not find(playwright) and os.geteuid() == 0 and shutil.which("apt-get"):
+            subprocess.run(["apt-get", "update", "-qq"])
+            environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+            subprocess.run(["apt-get", "install", "-y", "-qq", "chromium"], env=environment)
+        if not find(playwright):
+            subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"])
+        if not find(playwright):
+            print("\n*** NO CHROMIUM COULD BE INSTALLED: THE BROWSER TESTS CANNOT RUN ***\n")
+
+
+if __name__ == "__main__":
+    install()

@@ -1,0 +1,89 @@
+import io
+import os
+import random
+from pathlib import Path
+
+import hypothesis
+import pytest
+from django.core.management import call_command
+from django.test import Client
+
+from fissura.accounts.models import User
+from fissura.jobs.models import Job
+from fissura.jobs.running import run_job
+from tests.support import PASSWORD, cannot_run
+
+hypothesis.settings.register_profile(
+    "quick", derandomize=True, max_examples=60, deadline=None, database=None
+)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """Real files made by others."""
+    folder = Path(os.environ.get("FISSURA_TEST_DATA", "../shared/data")).resolve()
+    if not folder.is_dir():
+        cannot_run(f"There is no test data at {folder}. Set FISSURA_TEST_DATA.")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def home(settings, tmp_path):
+    random.seed(0)
+    settings.HOME = tmp_path / "home"
+    settings.MEDIA_ROOT = settings.HOME / "files"
+    (settings.HOME / "catalogue").mkdir(parents=True)
+    return settings.HOME
+
+
+@pytest.fixture
+def sign_in(db):
+    def sign_in(name, role):
+        client = Client()
+        client.user = User(username=name, role=role)
+        client.user.set_password(PASSWORD)
+        client.user.save()
+        client.force_login(client.user, "django.contrib.auth.backends.ModelBackend")
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def admin(sign_in):
+    return sign_in("admin", "admin")
+
+
+@pytest.fixture
+def engineer(sign_in):
+    return sign_in("engineer", "engineer")
+
+
+@pytest.fixture
+def rater(sign_in):
+    return sign_in("rater", "rater")
+
+
+@pytest.fixture
+def work(db, monkeypatch):
+    """Stands in for the workers: it runs the waiting jobs, and returns the last."""
+    for module in ("labelling.views.campaigns", "inference.library.views", "inference.library.api"):
+        monkeypatch.setattr(f"{module}.wait_for", lambda job, seconds: run_job(job.pk))
+
+    def work():
+        while job := Job.objects.filter(state="queued").last():
+            run_job(job.pk)
+        return Job.objects.first()
+
+    return work
+
+
+@pytest.fixture
+def fissura():
+    def fissura(*arguments):
+        output = io.StringIO()
+        call_command(*map(str, arguments), stdout=output, stderr=io.StringIO())
+        return output.getvalue()
+
+    return fissura
