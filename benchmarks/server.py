@@ -86,10 +86,20 @@ class Server:
     def run(self, *arguments: object) -> str:
         """The output of a `fissura` command on this server's data."""
         command = [str(self.program), *map(str, arguments)]
-        return subprocess.check_output(command, env=self.environment, cwd=self.home, text=True).strip()
+        return subprocess.check_output(
+            command, env=self.environment, cwd=self.home, text=True
+        ).strip()
 
     def python(self, code: str) -> str:
         return self.run("shell", "--no-imports", "--command", code)
+
+    def add_raters(self, slug: str, count: int) -> list[str]:
+        """Their tokens."""
+        return self.python(
+            "from django.core.management import call_command\n"
+            f"for n in range({count}): call_command("
+            f"'adduser', f'rater-{{n}}', role='rater', campaign={slug!r}, token=True)"
+        ).split()
 
     def call(self, method: str, path: str, body: object = None, **headers: str) -> tuple[int, Any]:
         return call(self.port, method, path, body, **headers)

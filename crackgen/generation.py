@@ -14,7 +14,7 @@ from crackgen.patterns import (
     Provenance,
     taper,
 )
-from crackgen.walks import CELL_M, corners, first_stretch, walk
+from crackgen.walks import CELL_M, corners, first_stretch, leave_edge, walk
 
 CATEGORIES = tuple(WIDTH_CATEGORIES_MM)
 ATTEMPTS = 200
@@ -63,22 +63,16 @@ def _crack(rule: CrackRule, facade: Facade, shift: int, rng: np.random.Generator
     angle = np.radians(rng.uniform(*rule.angle_deg))
     length = min(rng.uniform(*rule.length), 2.0)
     run = length * np.array([np.cos(angle), np.sin(angle)]) * facade.size
-    points = first_stretch(walk(start, run, jaggedness=rule.jaggedness, rng=rng), facade)
+    points = walk(start, run, jaggedness=rule.jaggedness, rng=rng)
+    points = first_stretch(leave_edge(points, facade), facade)
     if rule.anchor is None and np.hypot(*(points[0] - start)) > 3 * CELL_M:
         return None  # It began in a doorway or a window.
     points = points[: 1 + round((len(points) - 1) * rng.uniform(*rule.reach))]
-    if np.hypot(*(points[-1] - points[0])) < SHORTEST_M or _turned_back(points, facade):
+    if np.hypot(*(points[-1] - points[0])) < SHORTEST_M:
         return None
     points = corners(points)
     category = CATEGORIES[max(0, CATEGORIES.index(rule.width) + shift)]
     return Crack.through(points, taper(points, rng.uniform(*WIDTH_CATEGORIES_MM[category])))
-
-
-def _turned_back(points: Floats, facade: Facade) -> bool:
-    """Whether the walk drifted back into the edge that it began on."""
-    ends = points[[0, -1]]
-    on_one_edge = (ends < CELL_M / 10).all(axis=0) | (ends > facade.size - CELL_M / 10).all(axis=0)
-    return bool(on_one_edge.any())
 
 
 def _corner(anchor: Anchor, facade: Facade, rng: np.random.Generator) -> Floats | None:

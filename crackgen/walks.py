@@ -1,11 +1,11 @@
 """The Markov walk that traces a crack through a facade's grid of cells."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crackgen.patterns import Facade, Floats
 
 CELL_M = 0.05
+SLACK_M = CELL_M / 10
 PERSISTENCE = 0.9
 """The share of its sideways drift that a walk keeps at each step, so that it holds its course."""
 DRIFT_CELLS = 1.3
@@ -37,29 +37,35 @@ def walk(start_m: Floats, run_m: Floats, *, jaggedness: float, rng: np.random.Ge
     return (np.round(start_m / CELL_M) + steps.cumsum(axis=0)) * CELL_M
 
 
-def _on_masonry(points: Floats, facade: Facade) -> NDArray[np.bool_]:
-    """Points along an edge, of the facade or of an opening, are not on masonry."""
-    x, y = points.T
-    slack = CELL_M / 10
-    free = (x > slack) & (y > slack) & (x < facade.width_m - slack) & (y < facade.height_m - slack)
-    for opening in facade.openings:
-        left, bottom, right, top = opening.bounds
-        free &= (x < left - slack) | (x > right + slack) | (y < bottom - slack) | (y > top + slack)
-    return free
+def leave_edge(points: Floats, facade: Facade) -> Floats:
+    """A walk that begins on an edge of the facade steps off it, and never drifts back to it."""
+    start = points[0]
+    lowest = np.where(start < SLACK_M, CELL_M, -np.inf)
+    highest = np.where(start > facade.size - SLACK_M, start - CELL_M, np.inf)
+    points = np.vstack([start, points.clip(lowest, highest)])
+    return points[np.concatenate([[True], abs(points[1:] - points[:-1]).sum(axis=1) > SLACK_M])]
 
 
 def first_stretch(points: Floats, facade: Facade) -> Floats:
     """The walk from where it enters the masonry to where it first meets an edge or an opening."""
-    free = _on_masonry((points[1:] + points[:-1]) / 2, facade)
+    # Every other place is the middle of a step. One along an edge is not on masonry.
+    places = (points.repeat(2, axis=0)[1:] + points.repeat(2, axis=0)[:-1]) / 2
+    x, y = places.T
+    right, top = facade.size - SLACK_M
+    free = (x > SLACK_M) & (y > SLACK_M) & (x < right) & (y < top)
+    for opening in facade.openings:
+        off_x = abs(x - opening.x_m - opening.width_m / 2) > opening.width_m / 2 + SLACK_M
+        free &= off_x | (
+            abs(y - opening.y_m - opening.height_m / 2) > opening.height_m / 2 + SLACK_M
+        )
     if not free.any():
         return points[:1]
-    start = int(free.argmax())
-    blocked = np.flatnonzero(~_on_masonry(points[start + 1 :], facade))
-    end = start + 1 + int(blocked[0]) if len(blocked) else len(points) - 1
-    return points[start : end + 1].clip(0, facade.size)
+    entry = int(free.argmax())
+    blocked = entry + int(np.append(free[entry:], False).argmin())
+    return points[entry // 2 : (blocked + 1) // 2 + 1].clip(0, facade.size)
 
 
 def corners(points: Floats) -> Floats:
     """The same line without the points at which it goes straight on."""
-    turns = abs(np.diff(points, 2, axis=0)).sum(axis=1) > CELL_M / 10
+    turns = abs(np.diff(points, 2, axis=0)).sum(axis=1) > SLACK_M
     return points[np.concatenate([[True], turns, [True]])]

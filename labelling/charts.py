@@ -70,7 +70,7 @@ def alpha_chart(question: QuestionAgreement) -> go.Figure | None:
         y=_scale(f"Alpha ({question.groups[0].level})", estimates),
         shapes=[
             threshold(RELIABLE_ALPHA, "0.80 reliable"),
-            threshold(TENTATIVE_ALPHA, "0.67 tentative"),
+            threshold(TENTATIVE_ALPHA, "0.67 tentative", dash="dot"),
         ],
     )
 

@@ -58,7 +58,9 @@ def _require_own_raters(campaign: Campaign) -> None:
 
 def mix_co_raters(campaign: Campaign) -> None:
     """The more raters there are than a pair needs, the farther apart their paths may go."""
-    spare = max(0, campaign.raters.filter(active=True).count() - campaign.ratings_per_pair)
+    invited = Invitation.objects.usable().filter(seat__campaign=campaign).count()
+    expected = campaign.raters.filter(active=True).count() + invited
+    spare = max(0, expected - campaign.ratings_per_pair)
     campaign.spread = min(SPREAD_PER_RATER * spare, MAX_SPREAD)
     campaign.save(update_fields=["spread"])
 

@@ -1,6 +1,8 @@
 """What several test files need."""
 
+import csv
 import io
+import json
 import os
 import time
 import zipfile
@@ -90,3 +92,18 @@ def zip_of(files):
         for name, content in files.items():
             archive.writestr(name, content)
     return file.getvalue()
+
+
+def zooniverse_export(rows):
+    """A classification export of (user, subject, annotations), and optionally other columns."""
+    text = io.StringIO()
+    columns = "classification_id user_name workflow_id workflow_version annotations subject_data subject_ids"
+    writer = csv.DictWriter(text, columns.split())
+    writer.writeheader()
+    for number, (user, subject, annotations, *others) in enumerate(rows, 1):
+        about = {
+            subject: {"retired": None, "image1": f"{subject}-a.png", "image2": f"{subject}-b.png"}
+        }
+        cells = (number, user, 7, "16.50", json.dumps(annotations), json.dumps(about), subject)
+        writer.writerow(dict(zip(columns.split(), cells, strict=True)) | dict(*others))
+    return text.getvalue().encode()

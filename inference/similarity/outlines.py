@@ -53,13 +53,24 @@ def find_facade(ink: Mask) -> Outline:
         corners = _corners(inside)
         x, y = corners.T
         area = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
-        if area > SMALLEST_FACADE * ink.size and 0.7 < inside.sum() / area < 1.45:
+        is_filled = area > SMALLEST_FACADE * ink.size and 0.7 < inside.sum() / area < 1.45
+        if is_filled and _is_drawn_rectangle(corners, lines):
             found.append((area, Outline(regions, lines, inside, corners)))
             if _spans_its_lines(corners, lines):
                 break
     if not found:
         raise NotAPattern("No facade was found. Draw it as a closed rectangle around the cracks.")
     return max(found, key=lambda candidate: candidate[0])[1]
+
+
+def _is_drawn_rectangle(corners: Floats, lines: Mask) -> bool:
+    """Whether the corners are near right angles, and lines run along most of each side."""
+    sides = np.roll(corners, -1, axis=0) - corners
+    lengths = np.hypot(*sides.T)
+    cosines = (sides * np.roll(sides, 1, axis=0)).sum(axis=1) / (lengths * np.roll(lengths, 1) + 1)
+    x, y = np.linspace(corners, corners + sides, 40).round().astype(int).T
+    near_line = ndimage.maximum_filter(lines, 3 + int(0.03 * lengths.max()))
+    return bool(abs(cosines).max() < 0.4 and near_line[y, x].mean(axis=1).min() > 0.7)
 
 
 def _spans_its_lines(corners: Floats, lines: Mask) -> bool:
@@ -95,7 +106,7 @@ def find_openings(outline: Outline) -> tuple[list[Floats], list[int]]:
             if len(rows):
                 points = to_unit(2.0 * np.c_[columns, rows] + (window[1].start, window[0].start))
                 box = np.r_[points.min(axis=0), points.max(axis=0)]
-                if box[0] > EDGE and box[2] < 1 - EDGE and box[3] < 1 - EDGE:
+                if (box[:2] > (EDGE, -2 * EDGE)).all() and (box[2:] < 1 - EDGE).all():
                     pieces[label] = box, len(rows) * 4 / area
     boxes: list[Floats] = []
     covered: list[int] = []

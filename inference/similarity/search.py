@@ -17,7 +17,7 @@ NEIGHBOURS = 3
 SHARPNESS = np.linspace(0, 6, 25)
 """It stops at 6 because a library is tidier than the facades that are compared with it."""
 PROBES = 600
-REACH = 2.0
+REACH = 1.6
 """How many times farther from the library than its own outliers a pattern may still lie."""
 
 Embeddings = NDArray[np.float32]

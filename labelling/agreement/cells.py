@@ -9,12 +9,13 @@ from functools import partial
 from io import StringIO
 from itertools import islice, zip_longest
 from pathlib import Path
+from statistics import median, multimode
 from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 
 from labelling.agreement.ratings import TableError
-from labelling.agreement.scales import is_rating
+from labelling.agreement.scales import is_rating, number
 
 MAX_BYTES = 500 * 2**20
 MAX_CELLS = 20_000_000
@@ -133,20 +134,23 @@ def _sheet(rows: list[Row]) -> Sheet:
         raise TableError.on_lines(overfull, remedy)
     columns = zip_longest(header, *(cells for _, cells in body), fillvalue="")
     filled = [column for column in columns if any(column)]
-    cells_by_column = {number: column[1:] for number, column in enumerate(filled)}
+    cells_by_column = {index: column[1:] for index, column in enumerate(filled)}
     frame = pd.DataFrame(cells_by_column, index=[line for line, _ in body], dtype=object)
     return Sheet([column[0] for column in filled], frame, notes)
 
 
 def _header_row(rows: list[list[str]]) -> int:
-    """Titles, export details and group names above the header name fewer columns than it does."""
-    filled = [[cell for cell in cells if cell] for cells in rows]
-    if (most := max(map(len, filled))) < 2:
+    """The row with the most different names. Titles, export details and ratings have fewer."""
+    filled = [sum(map(bool, cells)) for cells in rows]
+    if max(filled) < 2:
         raise TableError("It has only one column. Separate the columns by commas or semicolons.")
-    for number, (names, below) in enumerate(zip(filled, [*filled[1:], []], strict=True)):
-        below_is_data = any(is_rating(cell) or cell.startswith(("{", "[")) for cell in below)
-        names_groups = len(set(below)) > len(set(names)) and not below_is_data
-        unnamed = 2 if most > 4 else 1  # Row names and remarks often have no heading.
-        if len(names) >= max(2, most - unnamed) and not names_groups:
-            return number
-    return 0
+    width = max(multimode(len(cells) for cells in rows))
+    in_words = [row for row, cells in enumerate(rows) if all(number(c) is None for c in cells)]
+    above_numbers = in_words[-1] if in_words and in_words[-1] < len(rows) - 1 else None
+
+    def merit(row: int) -> tuple[int, bool]:
+        names = {cell for cell in rows[row] if not is_rating(cell)}
+        return min(len(names) + (bool(names) and not rows[row][0]), width), row == above_numbers
+
+    least = max(2, median(filled) / 2)
+    return max((row for row, count in enumerate(filled) if count >= least), key=merit)

@@ -54,7 +54,11 @@ class GroupAgreement:
                 "Reliable", "good", "The raters agree well enough to rely on the ratings."
             )
         if low >= TENTATIVE_ALPHA:
-            return Verdict("Tentative", "fair", "The ratings support tentative conclusions only.")
+            return Verdict(
+                "Tentative",
+                "fair",
+                "Good enough for tentative conclusions; not shown to be reliable.",
+            )
         if high < TENTATIVE_ALPHA:
             return Verdict(
                 "Not reliable", "bad", "The raters disagree too much to trust single ratings."

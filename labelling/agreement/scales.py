@@ -1,6 +1,7 @@
 """From the text of a cell to a number."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
@@ -16,7 +17,12 @@ _NUMBERED_LABEL = re.compile(r"\d\s*[-:.)=]?\s+(?=\D)")
 
 
 def _plain(text: str) -> str:
-    text = text.replace("\u2212", "-").replace("\u2019", "'").replace("_", " ")
+    text = (
+        unicodedata.normalize("NFKC", text)
+        .replace("\u2212", "-")
+        .replace("\u2019", "'")
+        .replace("_", " ")
+    )
     return " ".join(text.strip("*' ").casefold().split())
 
 

@@ -19,7 +19,22 @@ def _names(*stems: str) -> tuple[str, ...]:
     )
 
 
-RATER = _names("rater", "annotator", "coder", "observer", "judge", "assessor", "reviewer", "user")
+RATER = _names(
+    "rater",
+    "annotator",
+    "coder",
+    "observer",
+    "judge",
+    "assessor",
+    "reviewer",
+    "user",
+    "expert",
+    "participant",
+    "labeller",
+    "labeler",
+    "volunteer",
+    "worker",
+)
 ITEM = _names("pair", "item", "subject", "unit", "case", "image", "sample", "stimulus", "task")
 INDEX = ("id", "", "index", "unnamed0", "no", "nr", "row", "name")
 QUESTION = _names("question", "criterion", "variable")
@@ -158,6 +173,11 @@ def _read_grid(sheet: Sheet, *, raters_in_rows: bool) -> Ratings:
     if label is not None:
         rows = cells[label].where(cells[label] != "", "line " + cells.index.astype(str))
     question = sheet.find(*QUESTION)
+    if question is None and rows.duplicated().mean() > 0.4:
+        raise TableError(
+            f'The values under "{sheet.header[label or 0]}" recur, but no column says who rated. '
+            'Name that column "rater".'
+        )
     grid = cells[columns].set_axis([sheet.header[column] for column in columns], axis=1)
     down, across = ("rater", "item") if raters_in_rows else ("item", "rater")
     answers = grid.melt(var_name=across, value_name="text", ignore_index=False)
@@ -188,13 +208,11 @@ def _require_header(sheet: Sheet) -> None:
 
 def _is_identifier(cells: pd.DataFrame) -> bool:
     """Whether the first column, whatever its name, tells the rows apart rather than rates them."""
-    first = cells[0]
-    if first.duplicated().any():
+    first, others = cells[0], set(cells.iloc[:, 1:].to_numpy().ravel())
+    if first.duplicated().any() or cells.shape[1] < 3:
         return False
     values = [number(text) for text in first]
     if None in values:
-        return not any(is_rating(text) for text in first) and len(first) > 1
-    others = pd.unique(cells.iloc[:, 1:].to_numpy().ravel())
-    counts_up = values in (list(range(len(values))), list(range(1, len(values) + 1)))
-    beyond_scale = not set(first) <= set(others)
-    return beyond_scale and (counts_up or len(values) > 2 * len(others))
+        return others.isdisjoint(first) and not any(map(is_rating, first))
+    counts_up = len(values) > 4 and values in ([*range(len(values))], [*range(1, len(values) + 1)])
+    return not others.issuperset(first) and (counts_up or len(values) > 2 * len(others))

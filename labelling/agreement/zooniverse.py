@@ -86,7 +86,9 @@ def read_export(sheet: Sheet) -> Ratings:
         for question, given in sorted(answers.items())
         if question not in drawn and any(text for *_, text in given)
     ]
+    versions = ", ".join(sorted(set(column("workflowversion", required=False)) - {""}))
     notes = [f"Read as a Zooniverse export of {len(rows):,} classifications."]
+    notes[0] += f" Workflow versions: {versions}." * bool(versions)
     if drawn:
         left_out = "; ".join(name(*question) for question in sorted(drawn))
         notes.append(f"Left out, because they are not choices: {left_out}")

@@ -34,9 +34,7 @@ def report_context(
     standard = request.GET.get("standard", standard)
     if not any((question.answers["rater"] == standard).any() for question in ratings.questions):
         standard = None
-    report = report_on(
-        ratings, standard=standard, level=level
-    )
+    report = report_on(ratings, standard=standard, level=level)
     sections = [
         {
             "question": question,

@@ -34,10 +34,11 @@ def plot(
     )
 
 
-def threshold(value: float, text: str) -> dict[str, Any]:
-    """A labelled horizontal line, for a layout's `shapes`."""
+def threshold(value: float, text: str, *, dash: str = "dash") -> dict[str, Any]:
+    """A horizontal line that the legend names, for a layout's `shapes`."""
     return {
         **{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": value, "y1": value},
-        "line": {"color": SERIES[-1], "dash": "dash", "width": 1},
-        "label": {"text": text, "textposition": "end", "font": {"size": 11}},
+        "line": {"color": SERIES[-1], "dash": dash, "width": 1.5},
+        "name": text,
+        "showlegend": True,
     }

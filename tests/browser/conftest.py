@@ -15,7 +15,9 @@ AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 def browser():
     with sync_playwright() as playwright:
         if not (path := chromium.find(playwright)):
-            cannot_run("NO CHROMIUM: THE BROWSER TESTS DID NOT RUN. Install it, or run `make test`.")
+            cannot_run(
+                "NO CHROMIUM: THE BROWSER TESTS DID NOT RUN. Install it, or run `make test`."
+            )
         browser = playwright.chromium.launch(executable_path=path)
         yield browser
         browser.close()
@@ -35,7 +37,9 @@ def new_page(browser):
             faults.append(message.text)
 
     def new_page(**options):
-        contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options))
+        contexts.append(
+            browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options)
+        )
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("request", note_request)

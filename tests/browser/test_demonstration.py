@@ -36,10 +36,14 @@ def demonstration(tmp_path_factory, browser):
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 820)])
 def test_every_page_is_filled_and_accessible(demonstration, new_page, inspect, theme, width):
     server, cookies = demonstration
-    page = new_page(storage_state=cookies, color_scheme=theme, viewport={"width": width, "height": 800})
+    page = new_page(
+        storage_state=cookies, color_scheme=theme, viewport={"width": width, "height": 800}
+    )
     for name, path in PAGES.items():
         assert page.goto(server.url + path).ok
-        assert page.evaluate("[...document.images].every(i => i.naturalWidth || i.loading == 'lazy')")
+        assert page.evaluate(
+            "[...document.images].every(i => i.naturalWidth || i.loading == 'lazy')"
+        )
         inspect(page, f"{theme}-{name.strip('/')}")
 
 

@@ -81,7 +81,7 @@ def simulate_raters(run: Run, *, campaign_id: int) -> None:
                     record(hand[0], answers, seconds=rng.lognormal(2, 0.4))
         time.sleep(0.15)  # SQLite has one writer at a time, and the first admin may be waiting.
     with run.finishing() as job:
-        wake(new_training(campaign, by=None, epochs=12))
+        wake(new_training(campaign, by=None, epochs=12, from_starter=True))
         job.result_url = campaign.get_absolute_url()
 
 
