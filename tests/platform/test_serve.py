@@ -1,0 +1,77 @@
+"""The real `fissura serve`: its processes, and what happens when they die."""
+
+import re
+import signal
+import stat
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from benchmarks.server import FISSURA, Server
+from tests.support import eventually
+
+TRAIN = """
+from fissura.jobs.actions import wake
+from inference.registry.launching import new_training
+from tests.support import *
+campaign = make_campaign(8)
+for rater in add_raters(campaign, 3): rate(rater)
+wake(new_training(campaign, by=None, epochs=150))
+"""
+LOG = "from fissura.jobs.models import *; j = Job.objects.get(queue='train'); print(j.state, j.file, *j.log.all())"
+
+
+def descendants(server):
+    return psutil.Process(server.process.pid).children(recursive=True)
+
+
+def service(server, name):
+    children = psutil.Process(server.process.pid).children()
+    return next((c for c in children if c.status() != "zombie" and name in c.cmdline()), None)
+
+
+def all_gone(processes):
+    return not any(p.is_running() and p.status() != "zombie" for p in processes)
+
+
+def test_killed_processes_come_back_and_training_resumes(tmp_path, pytestconfig):
+    with Server(tmp_path, "--no-demo", PYTHONPATH=str(pytestconfig.rootpath)) as server:
+        server.python(TRAIN)
+        eventually(lambda: "checkpoints/" in server.python(LOG))
+        service(server, "train").kill()
+        web = service(server, "web")
+        web.kill()
+        log = eventually(lambda: re.fullmatch("done.*", server.python(LOG)), seconds=180)[0]
+        assert re.search(r"worker was killed.*Resuming after epoch [1-9].*Model 2 is trained", log)
+        assert service(server, "web") != web
+        assert server.call("GET", "/healthz")[0] == 200
+        assert not list((tmp_path / "data/files/checkpoints").iterdir())
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_it_is_private_by_default_and_leaves_no_process_behind(tmp_path, ending):
+    with Server(tmp_path, "--no-demo") as server:
+        eventually(lambda: service(server, "train"))
+        assert server.call("GET", "/campaigns/")[0] == 302
+        assert server.call("GET", "/static/app.js")[0] == 200
+        assert b"URLconf" not in server.call("GET", "/nowhere/")[1]
+        assert server.call("GET", "/login/", Host="elsewhere.example")[0] == 400
+        assert stat.S_IMODE((tmp_path / "data/secret-key").stat().st_mode) == 0o600
+        processes = descendants(server)
+        listening = {
+            c.laddr.ip for p in processes for c in p.net_connections() if c.status == "LISTEN"
+        }
+        assert listening == {"127.0.0.1"}
+        second = [FISSURA, "serve", "--port", str(server.port)]
+        refusal = subprocess.run(second, env=server.environment, capture_output=True, text=True)
+        assert (refusal.returncode, "Choose another" in refusal.stderr) == (1, True)
+        server.process.send_signal(ending)
+        assert server.process.wait(10) == (0 if ending == signal.SIGINT else -ending)
+        eventually(lambda: all_gone(processes), seconds=5)
+
+
+def test_the_web_process_imports_no_torch():
+    code = "import sys, fissura.wsgi; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
