@@ -83,11 +83,11 @@ class Server:
     def admin_link(self) -> str:
         return re.findall(r"http\S+/invitation/\S+", self.log.read_text())[0]
 
-    def run(self, *arguments: object) -> str:
+    def run(self, *arguments: object, stderr: int | None = None) -> str:
         """The output of a `fissura` command on this server's data."""
         command = [str(self.program), *map(str, arguments)]
         return subprocess.check_output(
-            command, env=self.environment, cwd=self.home, text=True
+            command, env=self.environment, cwd=self.home, stderr=stderr, text=True
         ).strip()
 
     def python(self, code: str) -> str:

@@ -86,6 +86,13 @@ def _check_answers(answers: dict[str, int | None], campaign: Campaign) -> None:
         raise ValidationError({"answers": {key: [fault] for key, fault in faults.items()}})
 
 
+def _is_overtaken(assignment: Assignment, sent: RatingSerializer) -> bool:
+    """Whether this is no retry, but a change that comes too late to be stored."""
+    revision, answers = sent.validated_data["revision"], sent.validated_data["answers"]
+    stored = assignment.ratings.filter(revision=revision)
+    return revision <= assignment.revision and all(rating.answers != answers for rating in stored)
+
+
 class NextPair(RoleView):
     roles = SIGNED_IN
 
@@ -113,8 +120,10 @@ class AssignmentRating(RoleView):
         try:
             with turn_of(Rater.objects.filter(assignments__key=key, user=request.user.pk)) as rater:
                 _check_answers(sent.validated_data["answers"], rater.campaign)
-                record(rater.assignments.get(key=key), **sent.validated_data)
-                return Response({"next": _hand(request, rater)})
+                assignment = rater.assignments.get(key=key)
+                headers = {"Fissura-Overtaken": "1"} if _is_overtaken(assignment, sent) else {}
+                record(assignment, **sent.validated_data)
+                return Response({"next": _hand(request, rater)}, headers=headers)
         except Rater.DoesNotExist:
             raise NotFound("You have no such assignment.") from None
 

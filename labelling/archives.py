@@ -9,8 +9,8 @@ from zipfile import BadZipFile, ZipFile
 
 from fissura.errors import Refused
 from labelling.agreement.cells import read_sheet
+from labelling.agreement.headings import FIRST_IMAGE, SECOND_IMAGE
 from labelling.agreement.ratings import TableError
-from labelling.agreement.tables import FIRST_IMAGE, SECOND_IMAGE
 
 MAX_BYTES = 500 * 2**20
 MAX_FILES = 20_000

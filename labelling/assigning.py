@@ -88,11 +88,10 @@ def record(
     rater = assignment.rater
     if revision <= assignment.revision:
         return
-    if not rater.active:
-        raise Refused("You are no longer a rater in this campaign.")
+    is_over = not rater.active or rater.campaign.state == Campaign.State.CLOSED
     if assignment.revision:
-        if rater.campaign.state == Campaign.State.CLOSED:
-            raise Refused("This campaign is closed, so answers can no longer be changed.")
+        if is_over:
+            raise Refused("Your rating in this campaign is closed, so answers cannot be changed.")
         earlier = assignment.ratings.filter(current=True)
         seconds = earlier.get().seconds  # The time taken is that of the first look.
         earlier.update(current=False)
@@ -100,7 +99,9 @@ def record(
         rater.answered += 1
         if seconds is None:
             seconds = (timezone.now() - assignment.leased_at).total_seconds()
-        if assignment.state == State.EXPIRED:
+        if is_over:
+            assignment.surplus = True
+        elif assignment.state == State.EXPIRED:
             assignment.places = _take_place_on(assignment.pair_id, rater)
             assignment.surplus = assignment.places is None
     assignment.state, assignment.revision, assignment.expires_at = State.ANSWERED, revision, None

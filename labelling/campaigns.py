@@ -14,10 +14,10 @@ from django.utils.text import slugify
 from fissura import storage
 from fissura.accounts.models import Invitation, User
 from fissura.errors import Refused
-from fissura.jobs.actions import cancel, new_job
+from fissura.jobs.actions import new_job
 from fissura.jobs.models import Job, Queue
 from labelling.assigning import release
-from labelling.models import Assignment, Campaign, Item, Pair, Places, Rating
+from labelling.models import Assignment, Campaign, Item, Pair, Places, Rating, Table
 
 COMMON_PAIRS = 50
 SETTINGS = ["title", "instructions", "repeats", "common_pairs", "quota"]
@@ -67,12 +67,16 @@ def require_draft(campaign: Campaign) -> None:
 
 
 @transaction.atomic
-def save_draft(campaign: Campaign, *, images: "File[Any] | None" = None) -> None:
+def save_draft(
+    campaign: Campaign, *, images: "File[Any] | None" = None, generate: bool = False
+) -> None:
     """Save a new campaign, or a draft's design. With a zip of images, it will pair those."""
     if campaign.pk:
         require_draft(campaign)
-    if images:
+    if images or generate:
         storage.discard(campaign.file)
+        campaign.source, campaign.file = Campaign.Source.GENERATED, ""
+    if images:
         campaign.source = Campaign.Source.IMAGES
         campaign.file = storage.store("uploads", images, like=".zip")
     campaign.slug = campaign.slug or free_slug(campaign.title)
@@ -152,6 +156,10 @@ def _open(campaign: Campaign) -> None:
     choose_checks(campaign)
 
 
+def common_set(campaign: Campaign) -> QuerySet[Pair]:
+    return campaign.pairs.filter(role=Pair.Role.RATED, check_number__isnull=False)
+
+
 def common_size(campaign: Campaign) -> int:
     default = min(COMMON_PAIRS, campaign.pair_count // 3)
     return default if campaign.common_pairs is None else campaign.common_pairs
@@ -161,7 +169,7 @@ def common_size(campaign: Campaign) -> int:
 def choose_checks(campaign: Campaign) -> None:
     """Add pairs to the common set until it has its size, each stratum keeping its share."""
     rated = campaign.pairs.filter(role=Pair.Role.RATED)
-    size, chosen = common_size(campaign), rated.filter(check_number__isnull=False).count()
+    size, chosen = common_size(campaign), common_set(campaign).count()
     strata = dict(rated.values_list("stratum").annotate(Count("pk")))
     ranked = rated.annotate(rank=Window(RowNumber(), partition_by=F("stratum"), order_by="number"))
     candidates = sorted(
@@ -201,8 +209,7 @@ def progress_of(campaign: Campaign) -> Progress:
 
 
 def _empty(campaign: Campaign) -> None:
-    for job in Job.objects.unfinished().filter(subject=campaign.subject):
-        cancel(job)
+    Job.objects.filter(subject=campaign.subject).delete()  # None can write now, or be retried.
     for key in campaign.items.exclude(file="").values_list("file", flat=True):
         storage.discard(key)
     Rating.objects.filter(assignment__rater__campaign=campaign).delete()
@@ -214,6 +221,12 @@ def _empty(campaign: Campaign) -> None:
 @transaction.atomic
 def delete_campaign(campaign: Campaign) -> None:
     _empty(campaign)
-    Job.objects.filter(subject=campaign.subject).delete()
     Invitation.objects.usable().filter(seat__campaign=campaign).delete()
     campaign.delete()
+
+
+@transaction.atomic
+def delete_table(table: Table) -> None:
+    """Delete an upload, with its imports' jobs and files. What was imported from it stays."""
+    Job.objects.filter(subject=table.subject).delete()
+    table.delete()

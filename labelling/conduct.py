@@ -18,7 +18,7 @@ class Conduct:
     rushes: bool
     gold_answers: int
     gold_close: int
-    """Answers to gold pairs that were within one step of the known answer."""
+    """Answers to gold pairs that were right or, on a scale of four or more, one step off."""
 
 
 def conduct_of(campaign: Campaign, frame: pd.DataFrame) -> dict[str, Conduct]:
@@ -29,8 +29,10 @@ def conduct_of(campaign: Campaign, frame: pd.DataFrame) -> dict[str, Conduct]:
     golden = campaign.pairs.filter(answers__isnull=False, role=Pair.Role.GOLD)
     known = pd.DataFrame.from_dict(dict(golden.values_list("number", "answers")), "index")
     errors = (gold[keys] - known.reindex(index=gold["pair"], columns=keys).to_numpy(float)).abs()
+    tolerances = [int(len(question.labels) > 3) for question in campaign.asked]
     given, close = (
-        marks.sum(axis=1).groupby(gold["rater"]).sum() for marks in (errors.notna(), errors <= 1)
+        marks.sum(axis=1).groupby(gold["rater"]).sum()
+        for marks in (errors.notna(), errors <= tolerances)
     )
     return {
         name: Conduct(

@@ -7,7 +7,7 @@ from io import BytesIO, StringIO
 from itertools import chain, islice
 from zipfile import ZipFile
 
-from django.db.models import QuerySet, TextField
+from django.db.models import IntegerField, QuerySet, TextField, Value
 from django.db.models.functions import Cast
 
 from labelling.frames import current_ratings, first_sights, live_frame, values_in
@@ -37,42 +37,44 @@ def _number(value: float | None) -> object:
 
 
 def ratings_csv(campaign: Campaign, *, pseudonymous: bool = False) -> Iterator[bytes]:
-    """Under pseudonyms, comments and times of day are left out too: they could tell who rated."""
-    questions = campaign.asked
+    """Under pseudonyms, ids, times of day, file names and comments are left empty."""
+    questions, simulated = campaign.asked, int(campaign.simulated)
     answers = cache(lambda text: [_number(value) for value in values_in(text, questions)])
-    fields = ["key", "pair__number", "kind", "surplus", "swapped", "pair__stratum", "pair__name"]
-    fields += ["pair__first__name", "pair__second__name"]
+    names = [
+        "assignment__pair__name",
+        "assignment__pair__first__name",
+        "assignment__pair__second__name",
+    ]
+    private = ["assignment__key", Cast("created_at", TextField()), *names, "comment"]
+    listed = (
+        current_ratings(campaign)
+        .order_by("assignment__number")
+        .values_list(
+            *("assignment__pair__number", "text", "assignment__kind"),
+            *(Cast(f"assignment__{flag}", IntegerField()) for flag in ("surplus", "swapped")),
+            *("seconds", "revision", "assignment__pair__stratum"),
+            *([Value("")] * len(private) if pseudonymous else private),
+        )
+    )
 
     def rows() -> Iterator[Row]:
         # A rater at a time needs no sorting, so the first row is sent at once.
         for rater in campaign.raters.select_related("group"):
             who = rater.pseudonym if pseudonymous else as_text(rater.name)
             group = as_text(rater.group.name if rater.group else "")
-            ratings = current_ratings(campaign).filter(assignment__rater=rater)
-            listed = ratings.order_by("assignment__number").values_list(
-                *(f"assignment__{field}" for field in fields),
-                *("text", "seconds", "revision", Cast("created_at", TextField()), "comment"),
-            )
-            for (
-                key,
-                pair,
-                kind,
-                surplus,
-                swapped,
-                stratum,
-                *names,
-                text,
-                seconds,
-                revision,
-                at,
-                comment,
-            ) in listed.iterator(CHUNK):
+            for row in listed.filter(assignment__rater=rater).iterator(CHUNK):
+                (pair, text, *details), (key, at, *texts) = row[:8], row[8:]
+                rated_at = at and f"{at[:10]}T{at[11:19]}Z"
                 yield (
-                    *("" if pseudonymous else key, pair, who, *answers(text), group, kind),
-                    *(int(surplus), int(swapped), seconds, revision),
-                    "" if pseudonymous else f"{at[:10]}T{at[11:19]}Z",
-                    *(stratum, *map(as_text, names), int(campaign.simulated)),
-                    "" if pseudonymous else as_text(comment),
+                    key,
+                    pair,
+                    who,
+                    *answers(text),
+                    group,
+                    *details,
+                    simulated,
+                    rated_at,
+                    *map(as_text, texts),
                 )
 
     keys = [question.key for question in questions]

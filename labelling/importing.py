@@ -1,147 +1,69 @@
-"""Turning an uploaded table into a campaign's ratings. All of it is stored, or none."""
+"""Storing an uploaded table as a campaign's ratings: all of it, or none."""
 
 import hashlib
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import PurePosixPath
 
 import pandas as pd
-from django.utils.text import slugify
 
 from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
-from labelling.agreement.ratings import Question, Ratings, TableError
+from labelling.agreement.ratings import Ratings, TableError, with_order
 from labelling.agreement.tables import read_ratings
 from labelling.archives import Archive
 from labelling.campaigns import free_slug
 from labelling.frames import live_frame
 from labelling.images import store_images
+from labelling.matching import SIGHT, campaign_questions, image_pairs, levels_of, rater_keys
 from labelling.models import Assignment, Campaign, Item, Pair, Rater, Rating, Table
-from labelling.questions import EXPORT_COLUMNS, CampaignQuestion
 from labelling.raters import group_named
 
-MOST_LEVELS = 1000
-SIGHT = ["item", "rater", "sight"]
-"""What tells ratings apart. A rater's first sight of an item is 0, and repeats count on from 1."""
 
-
-def read_table(table: Table, *, raters_in_rows: bool) -> Ratings:
+def read_table(table: Table, *, raters_in_rows: bool, order: str = "") -> Ratings:
     try:
-        return read_ratings(storage.local_path(table.file), raters_in_rows=raters_in_rows)
+        ratings = read_ratings(storage.local_path(table.file), raters_in_rows=raters_in_rows)
+        return with_order(ratings, order)
     except TableError as error:
         raise Refused(f"{table.name}: {error}") from error
 
 
-def campaign_questions(ratings: Ratings) -> list[CampaignQuestion]:
-    """A question whose wording names one of the paper's three takes that key."""
-    questions: list[CampaignQuestion] = []
-    for number, question in enumerate(ratings.questions, 1):
-        taken = {*EXPORT_COLUMNS, *(earlier.key for earlier in questions)}
-        keys = [key for key in ("overall", "severity", "pattern") if key in question.name.lower()][
-            :1
-        ]
-        keys += [slugify(question.name)[:40].strip("-_").replace("-", "_"), f"question_{number}"]
-        key = next(key for key in keys if key and key not in taken)
-        labels = _scale(question)
-        questions.append(
-            CampaignQuestion(
-                key=key,
-                text=question.name,
-                labels=tuple(labels.values()),
-                numbers=None if list(labels) == list(range(len(labels))) else tuple(labels),
-                ordered=question.ordered,
-            )
-        )
-    return questions
-
-
-def _scale(question: Question) -> dict[float, str]:
-    seen = set(question.answers["value"].dropna())
-    if not question.labels and seen <= {0, 1, 2, 3}:
-        seen = {0, 1, 2, 3}
-    values = sorted(seen | set(question.labels))
-    if len(values) > MOST_LEVELS:
-        raise Refused(
-            f"{question.name} has over {MOST_LEVELS:,} different answers: it is no scale."
-        )
-    return {float(value): question.labels.get(value, f"{value:g}") for value in values}
-
-
-def _levels(ratings: Ratings, questions: list[CampaignQuestion]) -> pd.DataFrame:
-    """A row for each rating and a column for each question, on the scales of `questions`."""
-    by_key = {question.key: question for question in questions}
-    columns = {}
-    for given, own in zip(ratings.questions, campaign_questions(ratings), strict=True):
-        if own.key not in by_key:
-            raise Refused(f'The campaign does not ask "{given.name}". Import into a new campaign.')
-        target, answers = by_key[own.key], given.answers
-        # Numbers are matched by value. Words without an order are matched by their spelling.
-        levels = {
-            value: _level_of(value, label, target, in_words=bool(given.labels))
-            for value, label in _scale(given).items()
-            if (answers["value"] == value).any()
-        }
-        sight = answers.groupby(["item", "rater"]).cumcount()
-        index = pd.MultiIndex.from_arrays([answers["item"], answers["rater"], sight], names=SIGHT)
-        columns[own.key] = pd.Series(answers["value"].map(levels).to_numpy(float), index)
-    table = pd.DataFrame(columns).reindex(columns=list(by_key))
-    return table.sort_index(level="sight", sort_remaining=True)
-
-
-def _level_of(value: float, label: str, question: CampaignQuestion, *, in_words: bool) -> int:
-    labels = [text.casefold() for text in question.labels]
-    if label.casefold() in labels:
-        return labels.index(label.casefold())
-    if value in question.values and (not in_words or all(map(str.isdecimal, labels))):
-        return question.values.index(value)
-    raise Refused(
-        f'"{label}" is not on the campaign\'s scale for {question.key}. Import into a new campaign.'
-    )
-
-
-def _image_pairs(ratings: Ratings, items: list[str], archive: Archive) -> dict[str, list[str]]:
-    """Images are named in an item's metadata, or after the item, as 17_a.png and 17_b.png are."""
-    named_after: dict[str, list[str]] = {}
-    for name in archive.images:
-        if match := re.fullmatch(r"(.+)[-_ .]\w{1,6}", PurePosixPath(name).stem):
-            named_after.setdefault(match[1], []).append(name)
-    pairs = {}
-    for item in items:
-        found = list(filter(None, map(archive.find, ratings.metadata.get(item, []))))
-        pairs[item] = found if len(found) == 2 else named_after.get(item, [])
-    if lacking := [item for item, names in pairs.items() if len(names) != 2]:
-        raise Refused(
-            f"The zip does not hold exactly two images for {len(lacking):,} of the "
-            f"{len(items):,} items, such as {lacking[0]}. Use the file names that the table gives, "
-            f"or {lacking[0]}_a.png and {lacking[0]}_b.png."
-        )
-    return pairs
-
-
 def import_table(
-    run: Run,
-    *,
-    table_id: int,
-    raters_in_rows: bool,
-    title_of_campaign: str,
-    into_id: int | None,
-    images: str,
+    run: Run, *, table_id: int, raters_in_rows: bool, order: str, name: str, into_id: int | None
 ) -> None:
-    """The job. It makes a closed campaign, or adds what is new to one that was imported before."""
-    table = Table.objects.filter(pk=table_id).first()
-    if table is None:
-        raise Refused("The table has been deleted. Upload it again.")
-    ratings = read_table(table, raters_in_rows=raters_in_rows)
+    """The job. Its file, if it has one, is a zip of the items' images."""
+    table = Table.objects.get(pk=table_id)
+    ratings = read_table(table, raters_in_rows=raters_in_rows, order=order)
+    campaign = _destination(ratings, name, into_id)
+    keys = rater_keys(ratings, campaign)
+    levels = levels_of(ratings, campaign.asked, keys)
+    with ExitStack() as stack:
+        couples: dict[str, list[Item]] = {}
+        if run.job.file:
+            pictured = Pair.objects.filter(campaign=campaign.pk or 0).exclude(first=None)
+            items = levels.index.unique("item").difference([pair.name for pair in pictured])
+            archive = stack.enter_context(Archive(storage.local_path(run.job.file)))
+            names = image_pairs(ratings, list(items), archive)
+            wanted = {name for couple in names.values() for name in couple}
+            stored = stack.enter_context(store_images(run, archive, wanted, campaign))
+            couples = {item: [stored[name] for name in couple] for item, couple in names.items()}
+        job = stack.enter_context(run.finishing())
+        campaign.save(update_fields=["digests"] if campaign.pk else None)
+        new = _new_rows(campaign, levels)
+        _add_ratings(campaign, new, _add_raters(campaign, ratings, keys))
+        _add_images(campaign, couples)
+        campaign.tables.add(table)
+        known = len(levels) - len(new)
+        job.message = f"Added {len(new):,} ratings to {campaign}; {known:,} were already there."
+        job.result_url = campaign.get_absolute_url()
+
+
+def _destination(ratings: Ratings, title: str, into_id: int | None) -> Campaign:
+    """The chosen campaign, or the one that these very ratings went into before, or a new one."""
     questions = campaign_questions(ratings)
-    table.digest = hashlib.sha256(_levels(ratings, questions).to_csv().encode()).hexdigest()
-    same = Campaign.objects.filter(
-        **({"pk": into_id} if into_id else {"tables__digest": table.digest})
-    )
-    campaign = same.first() or Campaign(
-        slug=free_slug(title_of_campaign),
-        title=title_of_campaign,
+    new = Campaign(
+        slug=free_slug(title),
+        title=title,
         state=Campaign.State.CLOSED,
         source=Campaign.Source.IMPORTED,
         questions=[question.model_dump(mode="json") for question in questions],
@@ -150,34 +72,25 @@ def import_table(
         simulated=ratings.simulated,
         ready=True,
     )
-    levels = _levels(ratings, campaign.asked)
-    items = list(levels.index.unique("item"))
-    if campaign.pk:
-        pictured = set(campaign.pairs.exclude(first=None).values_list("name", flat=True))
-        items = [item for item in items if item not in pictured]
-    with ExitStack() as stack:
-        couples: dict[str, list[Item]] = {}
-        if images:
-            archive = stack.enter_context(Archive(storage.local_path(images)))
-            names = _image_pairs(ratings, items, archive)
-            wanted = {name for couple in names.values() for name in couple}
-            stored = stack.enter_context(store_images(run, archive, wanted, campaign))
-            couples = {item: [stored[name] for name in couple] for item, couple in names.items()}
-        job = stack.enter_context(run.finishing())
-        campaign.save()
-        added = _add_ratings(campaign, _new_rows(campaign, levels), ratings.groups)
-        _add_images(campaign, couples)
-        table.campaign = campaign
-        table.save()
-        storage.discard(images)
-        job.message = (
-            f"Added {added:,} ratings to {campaign}; {len(levels) - added:,} were already there."
-        )
-        job.result_url = campaign.get_absolute_url()
+    content = levels_of(ratings, questions, rater_keys(ratings, new)).sort_index(axis=1).to_csv()
+    digest = hashlib.sha256(content.encode()).hexdigest()
+    imported = Campaign.objects.filter(source=Campaign.Source.IMPORTED)
+    if into_id is None:
+        campaign = next((earlier for earlier in imported if digest in earlier.digests), new)
+    elif chosen := imported.filter(pk=into_id).first():
+        campaign = chosen
+    else:
+        raise Refused("The campaign has been deleted. Import into a new one.")
+    if campaign.simulated != ratings.simulated:
+        raise Refused("Simulated and real ratings are never mixed. Import into a new campaign.")
+    campaign.digests = sorted({*campaign.digests, digest})
+    return campaign
 
 
 def _new_rows(campaign: Campaign, levels: pd.DataFrame) -> pd.DataFrame:
     stored = live_frame(campaign)
+    names = dict(campaign.raters.values_list("source_key", "name"))
+    stored["rater"] = stored["rater"].map({name: key for key, name in names.items()})
     stored["item"] = stored["pair"].map(dict(campaign.pairs.values_list("number", "name")))
     stored["sight"] = stored.groupby(["item", "rater"]).cumcount()
     stored = stored.set_index(SIGHT)
@@ -185,51 +98,59 @@ def _new_rows(campaign: Campaign, levels: pd.DataFrame) -> pd.DataFrame:
     for question in campaign.asked:
         again = levels.loc[is_known, question.key].dropna().map(dict(enumerate(question.values)))
         if len(changed := again.index[again != stored[question.key].reindex(again.index)]):
+            item, key, _ = changed[0]
             raise Refused(
                 f"{len(changed):,} answers differ from those imported before, such as that of "
-                f"{changed[0][1]} for {changed[0][0]}. Import into a new campaign."
+                f"{names[key]} for {item}. Import into a new campaign."
             )
     return levels[~is_known]
 
 
-def _add_ratings(campaign: Campaign, levels: pd.DataFrame, groups: dict[str, str]) -> int:
+def _add_raters(campaign: Campaign, ratings: Ratings, keys: dict[str, str]) -> dict[str, Rater]:
+    """Raters by key. They are numbered in that order, so a pseudonym says nothing of the name."""
+    raters = {rater.source_key: rater for rater in campaign.raters.all()}
+    for name in sorted(keys, key=keys.__getitem__):
+        if keys[name] not in raters:
+            raters[keys[name]] = Rater(
+                campaign=campaign,
+                number=len(raters) + 1,
+                name=name,
+                source_key=keys[name],
+                group=group_named(campaign, ratings.groups.get(name, "")),
+                active=False,
+            )
+    Rater.objects.bulk_create(rater for rater in raters.values() if rater.pk is None)
+    return raters
+
+
+def _add_ratings(campaign: Campaign, levels: pd.DataFrame, raters: dict[str, Rater]) -> None:
     pairs = {pair.name: pair for pair in campaign.pairs.all()}
     for item in levels.index.unique("item").difference(list(pairs), sort=False):
         pairs[item] = Pair(campaign=campaign, number=len(pairs) + 1, name=item)
     Pair.objects.bulk_create(pair for pair in pairs.values() if pair.pk is None)
-    raters = {rater.name: rater for rater in campaign.raters.all()}
-    for name in levels.index.unique("rater").difference(list(raters), sort=False):
-        group = group_named(campaign, groups.get(name, ""))
-        raters[name] = Rater(
-            campaign=campaign, number=len(raters) + 1, name=name, group=group, active=False
-        )
-    Rater.objects.bulk_create(rater for rater in raters.values() if rater.pk is None)
 
     def assignments() -> Iterator[Assignment]:
-        for item, name, sight in levels.index:
-            rater = raters[name]
+        for item, key, sight in levels.index:
+            rater = raters[key]
             rater.given = rater.answered = rater.given + 1
             rater.repeated += sight > 0
             yield Assignment(
-                rater=rater,
-                pair=pairs[item],
+                rater_id=rater.pk,
+                pair_id=pairs[item].pk,
                 number=rater.given,
                 kind=Assignment.Kind.REPEAT if sight else Assignment.Kind.ORDINARY,
                 state=Assignment.State.ANSWERED,
                 revision=1,
             )
 
-    answers = levels.astype("Int64").to_dict("records")
+    made = Assignment.objects.bulk_create(assignments())
     Rating.objects.bulk_create(
-        Rating(assignment=assignment, answers=given)
-        for assignment, given in zip(
-            Assignment.objects.bulk_create(assignments()), answers, strict=True
-        )
+        Rating(assignment_id=assignment.pk, answers=answers)
+        for assignment, answers in zip(made, levels.astype("Int64").to_dict("records"), strict=True)
     )
     Rater.objects.bulk_update(raters.values(), ["given", "answered", "repeated"], batch_size=200)
     campaign.pair_count = campaign.planned_pairs = len(pairs)
     campaign.save(update_fields=["pair_count", "planned_pairs"])
-    return len(levels)
 
 
 def _add_images(campaign: Campaign, couples: dict[str, list[Item]]) -> None:

@@ -72,6 +72,8 @@ class Campaign(models.Model):
     quota = models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_PAIRS))
     standard_rater = models.ForeignKey("Rater", models.SET_NULL, null=True, related_name="+")
 
+    digests = models.JSONField(default=list)
+    """Of each set of ratings imported into it, however the file was saved."""
     ready = models.BooleanField(default=False)
     """Whether all of its pairs have been made."""
     pair_count = models.PositiveIntegerField(default=0)
@@ -118,6 +120,8 @@ class Rater(models.Model):
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="raters")
     number = models.PositiveIntegerField()
     name = models.CharField(max_length=200)
+    source_key = models.CharField(max_length=64, blank=True)
+    """A keyed hash of an imported name, by which a later import finds the rater again."""
     group = models.ForeignKey(Group, models.SET_NULL, null=True, related_name="raters")
     quota = models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_PAIRS))
     active = models.BooleanField(default=True)
@@ -341,10 +345,8 @@ class Table(models.Model):
     owner = models.ForeignKey(User, models.CASCADE, related_name="tables")
     name = models.CharField(max_length=300)
     file = models.CharField(max_length=100)
-    campaign = models.ForeignKey(Campaign, models.SET_NULL, null=True, related_name="tables")
-    """The campaign into which it was imported."""
-    digest = models.CharField(max_length=64, blank=True)
-    """Of the ratings that were imported from it, however the file was saved."""
+    campaigns = models.ManyToManyField(Campaign, related_name="tables")
+    """Those into which it was imported."""
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -355,6 +357,10 @@ class Table(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("table", args=[self.pk])
+
+    @property
+    def subject(self) -> str:
+        return f"table:{self.pk}"
 
 
 for model in (Campaign, Snapshot, Table):

@@ -8,7 +8,6 @@ import numpy as np
 from crackgen import CatalogueError, Pattern
 from crackgen.pairs import PAPER_MIX, design_pairs
 from crackgen.pictures import DRAWING_VERSION
-from crackgen.raters import QUESTIONS
 from crackgen.tutorial import worked_examples
 from fissura import storage
 from fissura.errors import Refused
@@ -17,6 +16,7 @@ from labelling.archives import Archive
 from labelling.catalogue import installed_catalogue
 from labelling.images import store_images
 from labelling.models import MAX_PAIRS, Campaign, Item, Pair
+from labelling.questions import PAPER_QUESTIONS
 
 BATCH = 500
 
@@ -56,7 +56,8 @@ def _generated(campaign: Campaign) -> Iterator[Pair]:
 
 def _examples(campaign: Campaign) -> list[Pair]:
     """The tutorial's pairs, if the campaign asks what their answers are about."""
-    if not all(q.key in QUESTIONS and len(q.labels) == 4 for q in campaign.asked):
+    papers = {(q.key, q.text, q.labels) for q in PAPER_QUESTIONS}
+    if not all((q.key, q.text, q.labels) in papers for q in campaign.asked):
         return []
     return [
         Pair(

@@ -1,5 +1,6 @@
 """What a campaign asks. An answer is stored as a level: its label's place on the scale, from 0."""
 
+from django.utils.text import slugify
 from pydantic import BaseModel
 
 from crackgen.raters import SIMILARITY_SCALE
@@ -39,9 +40,9 @@ PAPER_QUESTIONS = (
 
 EXPORT_COLUMNS = (
     *("assignment", "pair", "rater", "group", "kind", "surplus", "swapped", "seconds", "revision"),
-    *("rated_at", "stratum", "pair_name", "first_image", "second_image", "simulated", "comment"),
+    *("stratum", "simulated", "rated_at", "pair_name", "first_image", "second_image", "comment"),
 )
-"""No question may take one of these as its key."""
+RESERVED_KEYS = (*EXPORT_COLUMNS, "raters")
 
 INSTRUCTIONS = """\
 You will see two facades at a time. Judge how alike their cracks are, as you would on site.
@@ -53,6 +54,10 @@ CONSENT = """\
 I take part of my own free will, and may stop at any time. My answers, and the time that each \
 takes, are stored with my user name. They may be published, and used to train models, without \
 my name."""
+
+
+def key_for(name: str) -> str:
+    return slugify(name)[:40].strip("-_").replace("-", "_")
 
 
 def paper_questions() -> list[dict[str, object]]:

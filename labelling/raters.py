@@ -1,5 +1,6 @@
 """Who rates in a campaign."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from fissura.accounts.actions import invite
 from fissura.accounts.models import Invitation, Role, User
 from fissura.errors import Refused
 from labelling.assigning import release
-from labelling.campaigns import choose_checks, require_draft
+from labelling.campaigns import choose_checks, delete_table, require_draft
 from labelling.models import Campaign, Group, Rater, Rating, Seat
 
 SPREAD_PER_RATER, MAX_SPREAD = 15, 300
@@ -80,7 +81,7 @@ def invite_raters(
 
 def take_seat(invitation: Invitation, user: User, **kwargs: Any) -> None:
     if seat := Seat.objects.filter(invitation=invitation).first():
-        join(seat.campaign, user, group=seat.group)
+        set_active(join(seat.campaign, user, group=seat.group), True)
 
 
 @transaction.atomic
@@ -117,8 +118,30 @@ def anonymise(rater: Rater) -> None:
     """Keep the ratings, but nothing that says whose they are. It cannot be undone."""
     set_active(rater, False)
     Rating.objects.filter(assignment__rater=rater).exclude(comment="").update(comment="")
+    for table in rater.campaign.tables.all():
+        delete_table(table)
     rater.user, rater.name = None, f"Anonymous rater {rater.number}"
     rater.save(update_fields=["user", "name"])
+
+
+def staffing_gaps(campaign: Campaign) -> list[str]:
+    """Why the campaign cannot be completed by its present raters, or some get nothing to do."""
+    pools = Counter(
+        rater.pool_id for rater in campaign.raters.filter(active=True).select_related("group")
+    )
+    groups = list(campaign.groups.filter(reserved__gt=0))
+    shared = campaign.ratings_per_pair - sum(group.reserved for group in groups)
+    gaps = [
+        f"Each pair needs {group.reserved} raters from {group}, which has {pools[group.pk]}."
+        for group in groups
+        if pools[group.pk] < group.reserved
+    ]
+    others = " outside the groups with ratings kept for them" * bool(groups)
+    if pools[None] < shared:
+        gaps.append(f"Each pair needs {shared} raters{others}, and there are {pools[None]}.")
+    if pools[None] and shared <= 0:
+        gaps.append(f"No ratings are left for the {pools[None]} raters{others}. Put them in one.")
+    return gaps
 
 
 def is_still_rating(campaign: Campaign, user: User) -> bool:

@@ -7,13 +7,15 @@ export type Hand = Pair & { ahead: Pair[]; answered: number };
 export interface Listener {
   /** The pairs that the server holds for this rater, or none, with the reason if there is one. */
   dealt(hand: Hand | null, reason?: string): void;
-  refused(letter: Letter, reason: string): void;
+  refused(reason: string): void;
   connection(state: "online" | "offline" | "signed-out"): void;
 }
 
 const AHEAD = "?ahead=4";
 const RETRY_MS = 3000;
 const TIMEOUT_MS = 15000;
+const IDLE_MS = 20000;
+const OVERTAKEN = "The pair was answered in another window. Reload this page to change it.";
 
 class SignedOut extends Error {}
 
@@ -72,7 +74,8 @@ export class Courier {
     const path = `/api/assignments/${letter.assignment}/rating/`;
     const response = await call("PUT", path, { answers, revision, seconds, comment });
     const next: Hand | null = response.ok ? (await response.json()).next : null;
-    if (!response.ok) this.listener.refused(letter, await reasonOf(response));
+    if (!response.ok) this.listener.refused(await reasonOf(response));
+    if (response.headers.has("Fissura-Overtaken")) this.listener.refused(OVERTAKEN);
     this.outbox.remove(letter);
     if (next) this.listener.dealt(next);
     return next !== null;
@@ -82,6 +85,8 @@ export class Courier {
     const response = await call("POST", this.nextPath);
     if (!response.ok) this.listener.dealt(null, await reasonOf(response));
     else this.listener.dealt(response.status === 204 ? null : await response.json());
+    // The campaign may open again, or another rater's lease may run out.
+    if (response.status !== 200) this.retry = setTimeout(() => this.run(), IDLE_MS);
     return true;
   }
 }

@@ -27,7 +27,7 @@ const outbox = new Outbox(setup.store);
 /** Every pair answered on this page, oldest first, in its latest revision. */
 const done = new Map([...setup.recent, ...outbox.letters()].map((pair) => [pair.assignment, pair]));
 const pictures = new Map<string, HTMLImageElement>();
-const drafts = new Map<string, Pick<Answer, "answers" | "comment">>();
+const drafts = new Map<string, Omit<Answer, "revision"> & { spentMs: number }>();
 let waiting: Pair[] = [];
 let stepsBack = 0;
 let shown: Pair | undefined;
@@ -49,10 +49,11 @@ function picture(path: string): HTMLImageElement {
 
 function show(pair: Pair | undefined): void {
   if (shown && !done.has(shown.assignment)) {
-    drafts.set(shown.assignment, { answers: questions.answers(), comment: comment.value });
+    const spentMs = performance.now() - shownAt;
+    drafts.set(shown.assignment, { answers: questions.answers(), comment: comment.value, spentMs });
   }
   shown = pair;
-  shownAt = performance.now();
+  shownAt = performance.now() - (drafts.get(pair?.assignment ?? "")?.spentMs ?? 0);
   const given = pair && (done.get(pair.assignment) ?? drafts.get(pair.assignment));
   questions.show(given?.answers ?? {});
   comment.value = given?.comment ?? "";
@@ -109,8 +110,8 @@ const courier = new Courier(outbox, setup.next, {
     ending = hand ? undefined : reason;
     render();
   },
-  refused(letter, reason) {
-    done.delete(letter.assignment);
+  refused(reason) {
+    byId("all-saved").hidden = true;
     Object.assign(byId("refused"), {
       hidden: false,
       textContent: `An answer was not saved. ${reason}`,
@@ -137,14 +138,13 @@ function save(): void {
   done.set(assignment, letter);
   waiting = waiting.filter((pair) => pair.assignment !== assignment);
   answered += Number(revision === 1);
-  stepsBack = 0;
-  (document.activeElement as HTMLElement).blur();
-  render();
+  step(-stepsBack);
   void courier.run();
 }
 
 function step(back: number): void {
   stepsBack = Math.max(0, Math.min(stepsBack + back, done.size, setup.kept));
+  (document.activeElement as HTMLElement).blur(); // Enter then saves, and presses no button again.
   render();
 }
 

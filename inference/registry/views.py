@@ -17,6 +17,7 @@ from inference.registry.models import ModelVersion
 from inference.similarity.cards import loss_curves
 from labelling.frames import live_frame
 from labelling.models import Campaign
+from labelling.raters import is_still_rating
 from labelling.views.agreement import hidden_from
 
 
@@ -32,7 +33,9 @@ def index(request: UserRequest) -> HttpResponse:
 @allow(ENGINEERS)
 def detail(request: UserRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
+    sways = version.snapshot and is_still_rating(version.snapshot.campaign, request.user)
     context = {
+        "alpha": {} if sways else version.card.alpha,
         "version": version,
         "card": version.card,
         "chart": loss_chart(loss_curves(version.card.history)),

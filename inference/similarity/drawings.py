@@ -4,7 +4,9 @@ In a drawing, the outer rectangle is the facade, inner rectangles are openings, 
 cracks.
 """
 
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -15,16 +17,18 @@ from skimage.morphology import skeletonize
 from crackgen import Crack, Facade, Opening, Pattern
 from crackgen.images import UnreadableFile, open_image
 from crackgen.patterns import Floats, first_fault
+from inference.similarity.clutter import is_clutter
 from inference.similarity.errors import NotAPattern
-from inference.similarity.ink import find_ink, working_copy
+from inference.similarity.ink import Mask, find_ink, is_textured, working_copy
 from inference.similarity.legends import read_widths
-from inference.similarity.outlines import EDGE, GAPS, TOO_BUSY, find_facade, find_openings
+from inference.similarity.outlines import EDGE, GAPS, TOO_BUSY, Outline, find_facade, find_openings
 from inference.similarity.tracing import trace_lines
 
 NOMINAL_HEIGHT_M = 3.0
 """A drawing has no scale. The network needs none: it sees every facade as the unit square."""
 SHORTEST_CRACK = 0.02
 """As a share of the facade's diagonal."""
+SMALLEST_IN_BORDER = 0.4
 MOST_INK = 0.35
 MOST_CRACKS = 30
 
@@ -50,10 +54,17 @@ def _read_json(path: Path) -> Pattern:
         ) from error
 
 
-def _read_drawing(image: Image.Image) -> Pattern:
-    pixels = working_copy(image)
-    margin = int(1.1 * GAPS[-1] * max(pixels.shape)) + 4
-    ink = np.pad(find_ink(pixels), margin)
+class _Reading(NamedTuple):
+    outline: Outline
+    boxes: list[Floats]
+    traces: list[Floats]
+
+    @property
+    def longest_px(self) -> float:
+        return max((np.hypot(*np.ptp(trace, axis=0)) for trace in self.traces), default=0)
+
+
+def _read_lines(ink: Mask) -> _Reading:
     outline = find_facade(ink)
     if (ink & outline.inside).sum() > MOST_INK * outline.inside.sum():
         raise NotAPattern(TOO_BUSY)
@@ -61,15 +72,42 @@ def _read_drawing(image: Image.Image) -> Pattern:
     masonry = outline.inside & ~np.isin(outline.regions, open_regions)
     clearance = 2 + int(0.002 * max(ink.shape))
     skeleton = skeletonize(outline.lines) & ndimage.minimum_filter(masonry, 2 * clearance + 1)
-    sides = np.hypot(*(outline.corners - np.roll(outline.corners, -1, axis=0)).T)
-    to_unit = outline.to_unit
+    points, to_unit = np.argwhere(skeleton)[:, ::-1].astype(float), outline.to_unit
+    points = points[~is_clutter(to_unit(points), boxes)]
+    diagonal = np.hypot(*(outline.corners[2] - outline.corners[0]))
     traces = [
         trace if _starts_at_an_edge(to_unit(trace), boxes) else trace[::-1]
-        for trace in trace_lines(skeleton, shortest_px=SHORTEST_CRACK * np.hypot(*sides[:2]))
+        for trace in trace_lines(points, shortest_px=SHORTEST_CRACK * diagonal)
         if _is_on_facade(to_unit(trace))
     ]
+    return _Reading(outline, boxes, traces)
+
+
+def _read_within_border(ink: Mask) -> _Reading:
+    """The outer rectangle may be the sheet's border. The cracks then lie in one of its boxes."""
+    outer = _read_lines(ink)
+    for left, bottom, right, top in outer.boxes:
+        if right - left > SMALLEST_IN_BORDER:
+            ring = [(left, bottom), (right, bottom), (right, top), (left, top)]
+            x, y = outer.outline.to_unit.inverse(ring).astype(int).T
+            reach, inner_ink = int(GAPS[-1] * max(ink.shape)), np.zeros_like(ink)
+            window = np.s_[y.min() - reach : y.max() + reach, x.min() - reach : x.max() + reach]
+            inner_ink[window] = ink[window]
+            with suppress(NotAPattern):
+                if (inner := _read_lines(inner_ink)).longest_px > outer.longest_px:
+                    return inner
+    return outer
+
+
+def _read_drawing(image: Image.Image) -> Pattern:
+    pixels = working_copy(image)
+    if is_textured(pixels):
+        raise NotAPattern(TOO_BUSY)
+    margin = int(1.1 * GAPS[-1] * max(pixels.shape)) + 4
+    outline, boxes, traces = _read_within_border(np.pad(find_ink(pixels), margin))
     if len(traces) > MOST_CRACKS:
         raise NotAPattern(TOO_BUSY)
+    sides = np.hypot(*(outline.corners - np.roll(outline.corners, -1, axis=0)).T)
     aspect = np.clip(sides[::2].sum() / sides[1::2].sum(), 0.05, 100)
     size = NOMINAL_HEIGHT_M * np.array([round(aspect, 2), 1])
     widths = read_widths(pixels, outline.corners - margin, [trace - margin for trace in traces])
@@ -77,7 +115,7 @@ def _read_drawing(image: Image.Image) -> Pattern:
     return Pattern(
         facade=Facade(width_m=size[0], height_m=size[1], openings=openings),
         cracks=tuple(
-            Crack.through(to_unit(trace).clip(0, 1) * size, widths_mm)
+            Crack.through(outline.to_unit(trace).clip(0, 1) * size, widths_mm)
             for trace, widths_mm in zip(traces, widths, strict=True)
         ),
     )

@@ -9,18 +9,27 @@ WORKING_PX = 1300
 WIDEST_PEN = 0.05
 """As a share of the image's longer side. Anything wider is a filled area, which has an outline."""
 FAINTEST_INK = 36
+MOST_MOTTLE = 1.0
 
 Mask = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
 
 
 def working_copy(image: Image.Image) -> Pixels:
-    """At most `WORKING_PX`. Each block keeps its darkest pixel: a mean would fade a hairline."""
-    pixels = np.asarray(image)
+    """Dark on light, at most `WORKING_PX`. A block keeps its darkest pixel, to save hairlines."""
+    is_dark_theme = np.median(image.resize((32, 32), Image.Resampling.NEAREST).convert("L")) < 64
+    pixels = ~np.asarray(image) if is_dark_theme else np.asarray(image)
     factor = -(-max(pixels.shape[:2]) // WORKING_PX)
     for axis in (0, 1):
         pixels = np.minimum.reduceat(pixels, range(0, pixels.shape[axis], factor), axis)
     return pixels
+
+
+def is_textured(pixels: Pixels) -> bool:
+    """Whether it is mottled all over, as a photo is. Paper is even, apart from thin lines."""
+    grey = ndimage.grey_closing(pixels[..., 1], 5).astype(np.float32)
+    mottle = ndimage.uniform_filter(grey, 3) - ndimage.uniform_filter(grey, 11)
+    return bool(np.quantile(abs(mottle[::3, ::3]), 0.3) > MOST_MOTTLE)
 
 
 def find_ink(pixels: Pixels) -> Mask:

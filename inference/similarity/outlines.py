@@ -50,9 +50,9 @@ def find_facade(ink: Mask) -> Outline:
         if count == 0:
             continue
         inside = shapes == 1 + np.bincount(shapes.ravel())[1:].argmax()
+        inside = _without_roof(inside, regions)
         corners = _corners(inside)
-        x, y = corners.T
-        area = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+        area = _area(corners)
         is_filled = area > SMALLEST_FACADE * ink.size and 0.7 < inside.sum() / area < 1.45
         if is_filled and _is_drawn_rectangle(corners, lines):
             found.append((area, Outline(regions, lines, inside, corners)))
@@ -61,6 +61,25 @@ def find_facade(ink: Mask) -> Outline:
     if not found:
         raise NotAPattern("No facade was found. Draw it as a closed rectangle around the cracks.")
     return max(found, key=lambda candidate: candidate[0])[1]
+
+
+def _area(corners: Floats) -> float:
+    x, y = corners.T
+    return max(1, abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2)
+
+
+def _without_roof(shape: Mask, regions: NDArray[np.int32]) -> Mask:
+    """The shape less its topmost region, if that is what keeps it from having four corners."""
+
+    def misfit(mask: Mask) -> float:
+        return abs(mask.sum() / _area(_corners(mask)) - 1)
+
+    if misfit(shape) < 0.04:
+        return shape
+    rows = np.flatnonzero(shape.any(axis=1))
+    near_top = rows[len(rows) // 20]
+    walls = shape & (regions != np.bincount(regions[near_top][shape[near_top]]).argmax())
+    return walls if walls.sum() > 0.35 * shape.sum() and misfit(walls) < 0.04 else shape
 
 
 def _is_drawn_rectangle(corners: Floats, lines: Mask) -> bool:

@@ -5,15 +5,14 @@ from scipy import sparse, spatial
 from scipy.sparse import csgraph
 
 from crackgen.patterns import Floats
-from inference.similarity.ink import Mask
 
 SPACING_PX = 4
 MOST_LINES = 100
 
 
-def trace_lines(skeleton: Mask, *, shortest_px: float) -> list[Floats]:
+def trace_lines(pixels: Floats, *, shortest_px: float) -> list[Floats]:
     """Polylines of x and y. The longest way through each figure comes first, then its branches."""
-    pending = [np.argwhere(skeleton)[:, ::-1].astype(float)]
+    pending = [pixels]
     lines: list[Floats] = []
     while pending and len(lines) < MOST_LINES:
         points = pending.pop()

@@ -105,7 +105,9 @@ def _text_rows(path: Path) -> Iterator[Row]:
             ((n, separator != ",", width) for width, n in widths.items()), default=(0, False, 0)
         )
 
-    rows, line = reader(StringIO(text), delimiter=max(SEPARATORS, key=evenness), strict=True), 1
+    separator = max(SEPARATORS, key=evenness)
+    separator = separator if evenness(separator)[0] else " "  # As R's write.table leaves it.
+    rows, line = reader(StringIO(text), delimiter=separator, strict=True), 1
     try:
         for cells in rows:
             yield line, [cell.strip() for cell in cells]

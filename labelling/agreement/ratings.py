@@ -1,7 +1,7 @@
 """Ratings, in the one form that every reader produces and every statistic takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import pandas as pd
@@ -42,3 +42,33 @@ class Ratings:
     metadata: dict[str, list[str]] = field(default_factory=dict)
     """Text that comes with each item, among which may be the names of its images."""
     simulated: bool = False
+    identities: dict[str, str] = field(default_factory=dict)
+    """For a rater whose name changes from one export to the next, something that does not."""
+
+
+def with_order(ratings: Ratings, order: str) -> Ratings:
+    """Put worded answers on a scale given as "Poor < Fair < Good", wherever they are its words."""
+    words = [word.strip() for word in order.split("<") if word.strip()]
+    if not words:
+        return ratings
+    levels = {word.casefold(): float(level) for level, word in enumerate(words)}
+
+    def ordered(question: Question) -> Question:
+        used = {
+            value: question.labels.get(value, "")
+            for value in question.answers["value"].dropna().unique()
+        }
+        if not all(label.casefold() in levels for label in used.values()):
+            return question
+        values = question.answers["value"].map(
+            {v: levels[label.casefold()] for v, label in used.items()}
+        )
+        labels = {levels[word.casefold()]: word for word in words}
+        return Question(question.name, question.answers.assign(value=values), True, labels)
+
+    questions = [ordered(question) for question in ratings.questions]
+    if all(new is old for new, old in zip(questions, ratings.questions, strict=True)):
+        raise TableError(
+            f"No question has only the answers {order}. List every answer, as spelt there."
+        )
+    return replace(ratings, questions=questions)

@@ -92,12 +92,14 @@ def read_export(sheet: Sheet) -> Ratings:
     if drawn:
         left_out = "; ".join(name(*question) for question in sorted(drawn))
         notes.append(f"Left out, because they are not choices: {left_out}")
-    if rows["rater"].str.startswith("not-logged-in").any():
-        notes.append(
-            "Volunteers who were not signed in count as one rater for each address. "
-            "Their names differ between exports, so do not join exports."
-        )
-    return Ratings(questions, notes=notes, metadata=metadata)
+    anonymous = rows["rater"].str.startswith("not-logged-in")
+    if anonymous.any():
+        notes.append("Volunteers who were not signed in count as one rater for each address.")
+    firsts = rows[anonymous].dropna().groupby("rater")["serial"].min()
+    identities = {
+        str(name): f"first classification {serial:.0f}" for name, serial in firsts.items()
+    }
+    return Ratings(questions, notes=notes, metadata=metadata, identities=identities)
 
 
 def _tasks(annotations: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

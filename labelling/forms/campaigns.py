@@ -1,15 +1,14 @@
 from typing import Any
 
 from django import forms
-from django.utils.text import slugify
 
 from crackgen.pairs import PAPER_MIX
+from crackgen.raters import SIMILARITY_SCALE
 from fissura.limits import at_most
 from labelling import archives
-from crackgen.raters import SIMILARITY_SCALE
 from labelling.catalogue import installed_catalogue
 from labelling.models import Campaign, Pair
-from labelling.questions import CONSENT, EXPORT_COLUMNS, CampaignQuestion
+from labelling.questions import CONSENT, RESERVED_KEYS, CampaignQuestion, key_for
 
 MOST_QUESTIONS = 6
 MOST_LABELS = 9
@@ -43,6 +42,8 @@ class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if self.instance.check_count:
+            self.fields["common_pairs"].help_text += " Now that it is open, the set can only grow."
         self.initial["repeats_percent"] = f"{100 * self.instance.repeats:g}"
 
     def clean(self) -> dict[str, Any]:
@@ -61,6 +62,7 @@ class DesignForm(SettingsForm):
         help_text='Photos or drawings. Add a table with columns "left" and "right" to choose the '
         "pairs; without one, every image is paired about equally often.",
     )
+    generate = forms.BooleanField(label="Use generated patterns instead", required=False)
     archetypes = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
     scale = forms.CharField(
         label="Answers, from least to most",
@@ -100,7 +102,7 @@ class DesignForm(SettingsForm):
             )
         asked = campaign.asked
         self.is_new = campaign.pk is None
-        self.scales_before = [(question.key, len(question.labels)) for question in asked]
+        self.asked_before = [(q.key, q.text, q.labels) for q in asked]
         self.initial["scale"] = "\n".join(asked[0].labels)
         if self.is_new:
             self.initial["consent"] = CONSENT
@@ -125,8 +127,8 @@ class DesignForm(SettingsForm):
 
     def changes_pairs(self) -> bool:
         """Questions count too, since worked examples and gold pairs hold answers to them."""
-        asks_anew = self.scales_before != [(q.key, len(q.labels)) for q in self.instance.asked]
-        design = {"images", "planned_pairs", "archetypes", *SHARES}
+        asks_anew = self.asked_before != [(q.key, q.text, q.labels) for q in self.instance.asked]
+        design = {"images", "generate", "planned_pairs", "archetypes", *SHARES}
         return self.is_new or asks_anew or not design.isdisjoint(self.changed_data)
 
     def clean_scale(self) -> list[str]:
@@ -149,8 +151,8 @@ class DesignForm(SettingsForm):
             name, text, hint = (
                 data.get(f"{part}_{number}", "") for part in ("key", "text", "hint")
             )
-            key = slugify(name).replace("-", "_")
-            if text and (not key or key in (*questions, *EXPORT_COLUMNS)):
+            key = key_for(name)
+            if text and (not key or key in (*questions, *RESERVED_KEYS)):
                 self.add_error(f"key_{number}", "Give it a name of its own, such as colour.")
             elif text:
                 labels = data.get("scale", SIMILARITY_SCALE)

@@ -14,7 +14,7 @@ from labelling import campaigns
 from labelling.forms.campaigns import DesignForm, PairForm, SettingsForm
 from labelling.images import image_response
 from labelling.models import Campaign, Item, Pair
-from labelling.raters import mix_co_raters
+from labelling.raters import mix_co_raters, staffing_gaps
 from labelling.views.agreement import hidden_from
 
 State = Campaign.State
@@ -39,7 +39,9 @@ def design(request: UserRequest, slug: str | None = None) -> HttpResponse:
         return render(request, "labelling/design.html", context)
     with transaction.atomic():
         if isinstance(form, DesignForm):
-            campaigns.save_draft(campaign, images=form.cleaned_data["images"])
+            campaigns.save_draft(
+                campaign, images=form.cleaned_data["images"], generate=form.cleaned_data["generate"]
+            )
             job = (
                 wake(campaigns.make_pairs(campaign, by=request.user))
                 if form.changes_pairs()
@@ -61,7 +63,8 @@ def overview(request: UserRequest, slug: str) -> HttpResponse:
         "campaign": campaign,
         "job": None if campaign.ready else Job.objects.filter(subject=campaign.subject).first(),
         "progress": campaigns.progress_of(campaign),
-        "common": campaigns.common_size(campaign),
+        "common": max(campaigns.common_size(campaign), campaigns.common_set(campaign).count()),
+        "gaps": staffing_gaps(campaign),
         "raters": campaign.raters.select_related("group"),
         "me": campaign.raters.filter(user=request.user).first(),
         "preview": campaign.pairs.order_by("number")[:4],

@@ -16,6 +16,7 @@ from fissura.jobs.actions import new_job, wake
 from fissura.jobs.models import Queue
 from fissura.templating import page_of
 from labelling.agreement.ratings import Question
+from labelling.campaigns import delete_table
 from labelling.forms.tables import ImportForm, UploadForm
 from labelling.importing import read_table
 from labelling.models import Table
@@ -44,7 +45,7 @@ def upload(request: UserRequest) -> HttpResponse:
         else:
             table.save()
             return redirect(table.get_absolute_url() + "?raters_in_rows=on" * in_rows)
-    page = page_of(request, _tables(request).select_related("campaign"), 20)
+    page = page_of(request, _tables(request), 20)
     return render(request, "labelling/upload.html", {"form": form, "page": page})
 
 
@@ -59,10 +60,13 @@ def _preview(question: Question) -> list[tuple[Any, ...]]:
 @allow(ENGINEERS)
 def table(request: UserRequest, pk: int) -> HttpResponse:
     found, in_rows = get_object_or_404(_tables(request), pk=pk), "raters_in_rows" in request.GET
-    ratings = read_table(found, raters_in_rows=in_rows)
+    order = request.GET.get("order", "")
+    ratings = read_table(found, raters_in_rows=in_rows, order=order)
     context = report_context(request, ratings) | {
         "table": found,
         "raters_in_rows": in_rows,
+        "order": order,
+        "unordered": [question for question in ratings.questions if not question.ordered],
         "previews": [(question, _preview(question)) for question in ratings.questions],
         "form": ImportForm(initial={"title": found.name.rpartition(".")[0] or found.name}),
     }
@@ -72,10 +76,8 @@ def table(request: UserRequest, pk: int) -> HttpResponse:
 @allow(ADMINS)
 @require_POST
 def start_import(request: UserRequest, pk: int) -> HttpResponse:
-    found, form = (
-        get_object_or_404(_tables(request), pk=pk),
-        ImportForm(request.POST, request.FILES),
-    )
+    found = get_object_or_404(_tables(request), pk=pk)
+    form = ImportForm(request.POST, request.FILES)
     if not form.is_valid():
         raise Refused(
             " ".join(f"{field.label}: {error}" for field in form for error in field.errors)
@@ -88,11 +90,13 @@ def start_import(request: UserRequest, pk: int) -> HttpResponse:
             title=f"Import {found.name}"[:300],
             queue=Queue.ASSESS,
             owner=request.user,
+            subject=found.subject,
+            file=key,
             table_id=found.pk,
             raters_in_rows="raters_in_rows" in request.POST,
-            title_of_campaign=form.cleaned_data["title"],
+            order=request.POST.get("order", ""),
+            name=form.cleaned_data["title"],
             into_id=into and into.pk,
-            images=key,
         )
         return redirect(wake(job))
 
@@ -100,7 +104,7 @@ def start_import(request: UserRequest, pk: int) -> HttpResponse:
 @allow(ENGINEERS)
 @require_POST
 def delete(request: UserRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(_tables(request), pk=pk, campaign=None)
-    found.delete()
+    found = get_object_or_404(_tables(request), pk=pk)
+    delete_table(found)
     messages.success(request, f"Deleted {found}.")
     return redirect("upload-table")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from benchmarks.sketches import sketches
 from crackgen import generate, load_catalogue
@@ -91,6 +91,28 @@ def test_straight_cracks_that_cut_the_wall_or_cross_a_window_are_not_openings(tm
     )
     pattern = read_pattern(tmp_path / "wall.png")
     assert (len(pattern.facade.openings), len(pattern.cracks)) == (1, 3)
+
+
+@pytest.mark.parametrize("extra", ["sill", "floor", "roof", "border", "dark theme"])
+def test_what_else_engineers_draw_is_neither_crack_nor_opening(tmp_path, extra):
+    image = Image.new("RGB", (1300, 800), "white")
+    image.paste(wall([(300, 350), (380, 240)], boxes=[(600, 130, 780, 260)]), (150, 250))
+    pen = ImageDraw.Draw(image)
+    lines = {
+        "sill": [(735, 520), (945, 520)],
+        "floor": [(200, 345), (1100, 345)],
+        "roof": [(160, 300), (650, 90), (1140, 300), (160, 300)],
+        "border": [(20, 20), (1280, 20), (1280, 780), (20, 780), (20, 20)],
+    }
+    pen.line(lines.get(extra, []), "black", 3)
+    (ImageOps.invert(image) if extra == "dark theme" else image).save(tmp_path / "wall.png")
+    pattern = read_pattern(tmp_path / "wall.png")
+    (crack,), (window,) = pattern.cracks, pattern.facade.openings
+    assert np.array(crack.points_m)[[0, -1]] == pytest.approx(
+        np.array([[2.5, 0], [3.3, 1.1]]), abs=0.12
+    )
+    in_pixels = window.bounds / np.tile(pattern.facade.size, 2) * (900, 300, 900, 300)
+    assert in_pixels == pytest.approx((550, 90, 730, 220), abs=8)
 
 
 def test_severity_is_scored_only_with_a_width(query):

@@ -39,6 +39,8 @@ def test_one_request_stores_a_rating_and_brings_the_next_pair(campaign, rater):
 def test_a_retry_changes_nothing_and_gives_the_same_next_pair(campaign, rater):
     key = rater.post(NEXT).json()["assignment"]
     assert put(rater, key).json() == put(rater, key, ANSWERS | {"pattern": 0}).json()
+    assert "Fissura-Overtaken" not in put(rater, key)
+    assert "Fissura-Overtaken" in put(rater, key, ANSWERS | {"pattern": 0})
     assert Rating.objects.get().answers == ANSWERS
 
 

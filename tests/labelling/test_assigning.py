@@ -190,3 +190,25 @@ def test_removing_and_anonymising_keep_ratings_and_free_leases():
     assert list(Rating.objects.values_list("comment", flat=True)) == ["", ""]
     assert sum(Places.objects.values_list("free", flat=True)) == 7
     assert_counts_equal_rows(campaign)
+
+
+@pytest.mark.parametrize("ending", ["closed", "removed"])
+def test_an_answer_that_arrives_after_the_end_is_kept_as_surplus(ending):
+    campaign = make_campaign(2)
+    (rater,) = add_raters(campaign, 1)
+    (assignment,) = take(rater)
+    campaigns.change_state(campaign, ending) if ending == "closed" else raters.set_active(
+        rater, False
+    )
+    answer(assignment)
+    assert Rating.objects.get().assignment.surplus
+    assert_counts_equal_rows(campaign)
+
+
+def test_an_admin_is_told_when_the_raters_cannot_complete_the_campaign():
+    campaign = make_draft(2)
+    raters.reserve(campaign, "Experts", 3)
+    add_raters(campaign, 2, group=raters.group_named(campaign, "Expert"))
+    lacking, idle = raters.staffing_gaps(campaign)
+    assert "needs 3 raters from Experts, which has 0" in lacking
+    assert "No ratings are left for the 2 raters" in idle

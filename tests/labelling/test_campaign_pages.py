@@ -9,6 +9,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
+from fissura.jobs.models import Job
 from labelling.conduct import conduct_of
 from labelling.forms.campaigns import DesignForm
 from labelling.frames import live_frame
@@ -91,7 +92,8 @@ def test_a_draft_can_be_redesigned_and_opening_locks_it(admin, work):
     items = list(Item.objects.all())
     design(admin, "/campaigns/walls/design/", instructions="Look closely.")
     assert list(Item.objects.all()) == items
-    design(admin, "/campaigns/walls/design/", planned_pairs=9)
+    design(admin, "/campaigns/walls/design/", planned_pairs=9, text_1="As old?")
+    assert (Job.objects.count(), Item.objects.count()) == (1, 18)  # No old job, and no examples.
     admin.post("/campaigns/walls/make-open/")
     design(
         admin,

@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from inference.registry.models import ModelVersion
 from labelling.models import Campaign, Rating, Table
+from labelling.raters import anonymise
 from tests.support import add_raters, make_campaign, photo, rate, zip_of, zooniverse_export
 
 GRID = b"wall,ann,bo\nN,Similar,2\nE,0,NA\nS,Very similar,1\n"
@@ -144,3 +145,38 @@ def test_simulated_ratings_stay_marked_through_export_and_import(bring, admin):
     rate(*add_raters(campaign, 1))
     bring(admin.get("/api/campaigns/walls/ratings.csv").getvalue())
     assert Campaign.objects.get(slug="old").simulated
+    bring(GRID)
+    refusal = bring(
+        admin.get("/api/campaigns/walls/ratings.csv").getvalue(), into=Campaign.objects.first().pk
+    )
+    assert "never mixed" in refusal.message
+
+
+def test_a_rater_is_known_again_in_an_export_in_other_case_and_once_anonymised(bring, admin):
+    bring(GRID)
+    campaign = Campaign.objects.get()
+    anonymise(campaign.raters.get(name="ann"))
+    assert not Table.objects.exists()
+    for content in (
+        GRID.replace(b"bo", b"BO"),
+        admin.get("/api/campaigns/old/ratings.csv").getvalue(),
+    ):
+        assert bring(content, into=campaign.pk).message.startswith("Added 0 ratings")
+    assert not campaign.raters.filter(name="ann").exists()
+
+
+def test_answers_go_to_the_question_of_the_same_name(bring):
+    bring(b"item,rater,pattern_place,pattern_slope\n1,ann,1,5\n2,ann,2,1\n")
+    bring(b"item,rater,Pattern_Slope\n3,ann,3\n", into=Campaign.objects.get().pk)
+    assert Rating.objects.latest("pk").answers == {"pattern_place": None, "pattern_slope": 2}
+
+
+def test_worded_answers_take_the_order_that_the_admin_gives(bring):
+    bring(
+        zooniverse_export(
+            [("ann", n, choices(label)) for n, label in enumerate(["Far", "Same", "Near"])]
+        ),
+        order="Far < Near < Same",
+    )
+    (question,) = Campaign.objects.get().asked
+    assert (question.ordered, question.labels) == (True, ("Far", "Near", "Same"))

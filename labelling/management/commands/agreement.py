@@ -6,7 +6,7 @@ from typing import Any
 from fissura.commands import FissuraCommand
 from fissura.errors import Refused
 from labelling.agreement.alpha import LEVELS
-from labelling.agreement.ratings import TableError
+from labelling.agreement.ratings import TableError, with_order
 from labelling.agreement.report import report_on
 from labelling.agreement.tables import read_ratings
 from labelling.agreement.text import as_text
@@ -23,11 +23,13 @@ class Command(FissuraCommand):
         parser.add_argument(
             "--level", choices=LEVELS, default="ordinal", help="of alpha's interval and verdict"
         )
+        parser.add_argument("--order", default="", help='of worded answers: "Poor < Fair < Good"')
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *, file: Path, **options: Any) -> str:
         try:
             ratings = read_ratings(file, raters_in_rows=options["raters_in_rows"])
+            ratings = with_order(ratings, options["order"])
             report = report_on(ratings, standard=options["standard"], level=options["level"])
         except TableError as error:
             raise Refused(f"{file}: {error}") from error

@@ -43,7 +43,7 @@ class Command(FissuraCommand):
             common_pairs=options["common"],
         )
         try:
-            campaign.clean_fields(exclude=["archetypes", "mix", "standard_rater"])
+            campaign.clean_fields(exclude=["archetypes", "mix", "digests", "standard_rater"])
         except ValidationError as error:
             raise Refused(f"{slug}: {error.messages[0]}") from error
         campaigns.save_draft(campaign)

@@ -8,6 +8,7 @@ from django.contrib.auth.views import PasswordResetView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse, reverse_lazy
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -96,7 +97,8 @@ def password_link(request: UserRequest, pk: int) -> HttpResponse:
 def withdraw_invitation(request: UserRequest, pk: int) -> HttpResponse:
     Invitation.objects.usable().filter(pk=pk).delete()
     messages.success(request, "The link no longer works.")
-    return redirect("people")
+    back = request.headers.get("Referer", "")
+    return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) else "people")
 
 
 @allow(SIGNED_IN)

@@ -25,6 +25,7 @@ def new_job(
     queue: Queue,
     owner: User | None,
     subject: str = "",
+    file: str = "",
     **arguments: Any,
 ) -> Job:
     """A job that calls `function(run, **arguments)`. Pass it to `wake` or to `run_inline`."""
@@ -34,6 +35,7 @@ def new_job(
         queue=queue,
         owner=owner,
         subject=subject,
+        file=file,
         arguments=arguments,
     )
 

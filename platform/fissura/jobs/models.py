@@ -48,7 +48,7 @@ class Job(models.Model):
     crashes = models.PositiveIntegerField(default=0)
     worker = models.CharField(max_length=300, blank=True)
     file = models.CharField(max_length=100, blank=True)
-    """The key of the latest checkpoint."""
+    """The key of a file that goes when the job is done: its input, or its latest checkpoint."""
 
     progress = models.FloatField(default=0)
     progress_at_start = models.FloatField(default=0)

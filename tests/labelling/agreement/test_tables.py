@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 from django.core.management import CommandError
 
-from labelling.agreement.ratings import TableError
+from labelling.agreement.ratings import Ratings, TableError, with_order
 from labelling.agreement.tables import read_ratings
 
 EXPECTED = [
@@ -44,6 +44,11 @@ def values(ratings):
         "Unnamed: 0,ann,bo,cy\n0,0.0,0.0,1\n1,1.5,2.0,2\n2,3.0,,3\n",
         "Wall,ann,bo,cy,Mean,Remarks\nN,0,0,1,0.3,faint\nE,1.5,2,2,1.8,\nS,3,,3,3,\nMean,1.5,1,2,,\n",
         "ann,bo,cy\nvery dissimilar,VERY DISSIMILAR,1 - Dissimilar\n1.5,Similar,2\n3,,Very  similar\n",
+        ",rating,rating,rating\nrater,ann,bo,cy\npair,,,\n1,0,0,1\n2,1.5,2,2\n3,3,,3\n",
+        '"ann" "bo" "cy"\n"1" 0 0 1\n"2" 1.5 2 2\n"3" 3 NA 3\n',
+        "ann,bo,cy,Batch,Consensus\n0 - None,0,1 (Slight),1,0\n1.5,2,2,1,2\n3,,3: Severe,2,3\n",
+        "pair,variable,value\n" + LONG,
+        "image_a,image_b,rater,rating\n" + "".join(f"a.png,{row}\n" for row in LONG.split()),
         "Rater,w1,w2,w3\nann,0,1.5,3\nbo,0,2,\ncy,1,2,3\n",
         "item,rater,rating\n" + LONG,
         "Pair ID,Annotator,Score\n" + LONG.replace("2,ann", "2,Ann"),
@@ -75,7 +80,7 @@ def test_excel(tmp_path):
 
 
 def test_a_numbered_first_column_is_no_rater(tmp_path):
-    text = "Article,ann,bo\n" + "".join(f"{n},{n % 3},{n % 2}\n" for n in range(1, 9))
+    text = ",X,ann,bo\n" + "".join(f"{n},{n},{n % 3},{n % 2}\n" for n in range(1, 9))
     assert set(read(tmp_path, text).questions[0].answers["rater"]) == {"ann", "bo"}
 
 
@@ -83,6 +88,10 @@ def test_words_without_a_known_order_stay_unordered(tmp_path):
     (question,) = read(tmp_path, "ann,bo\nlow,Low\nhigh,mid\nmid,mid\n").questions
     assert not question.ordered
     assert sorted(question.labels.values()) == ["high", "low", "mid"]
+    (ordered,) = with_order(Ratings([question]), "Low < mid < high < extreme").questions
+    assert (ordered.ordered, ordered.answers["value"].tolist()) == (True, [0, 2, 1, 0, 1, 1])
+    with pytest.raises(TableError, match="List every answer"):
+        with_order(Ratings([question]), "low < high")
 
 
 @pytest.mark.parametrize(
@@ -99,6 +108,15 @@ def test_words_without_a_known_order_stay_unordered(tmp_path):
         ("ann;bo\n1,234;2\n2;3\n", "Line 2 .* decimals or thousands"),
         ("ann,bo\n1,2\n1,5,2,5\n2,2\n", "Line 3 has 4 cells"),
         ('ann,bo\n1,2\n"2,2\n3,3\n', "Line 3 has a stray or unclosed quotation mark"),
+        (
+            "ann,bo\n" + "1,2\n3,3\n" * 6 + "99,1\n",
+            "Line 14 has the rating '99'. That is off the scale",
+        ),
+        ("ann,bo\n" + "1,2\n3,3\n" * 6 + "-1,1\n", "Line 14 has the rating '-1'"),
+        (
+            "Paar,Wie,Oordeel\n" + "".join(f"{n // 3},{n % 3},{n % 2}\n" for n in range(15)),
+            "who rated",
+        ),
         ("ann,ann\n1,2\n2,2\n", 'both named "ann"'),
         ("item,rater,rating\n1,ann,2\n2,,1\n", 'Line 3 has nothing under "rater"'),
         (

@@ -1,0 +1,7 @@
+"""`python -m benchmarks [NAME ...]` prints the tables of docs/benchmarks.md."""
+
+import sys
+from importlib import import_module
+
+for name in sys.argv[1:] or ("accuracy", "commands", "rating", "peer"):
+    import_module(f"benchmarks.{name}").main()

@@ -1,0 +1,85 @@
+"""Large campaigns, written straight into the database. It runs inside `fissura shell`.
+
+Generating and rating 300,000 pairs one by one would take an hour. The rows and counts here are
+those that it would leave, but the patterns repeat.
+"""
+
+import json
+from itertools import cycle, islice
+
+import numpy as np
+from django.db import connection, transaction
+from django.db.models import F, Model
+
+from crackgen import load_catalogue
+from crackgen.pairs import design_pairs
+from crackgen.raters import SimulatedRater, judge
+from labelling import campaigns, raters
+from labelling.models import Assignment, Campaign, Item, Pair, Places, Rating, new_key
+
+RATERS = 30
+DESIGNS = 500
+NOW = "2027-01-01 12:00:00"
+
+
+def _insert(model: type[Model], rows: list[dict[str, object]]) -> None:
+    columns = ", ".join(f'"{name}"' for name in rows[0])
+    marks = ", ".join(["%s"] * len(rows[0]))
+    with connection.cursor() as cursor:
+        sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
+        cursor.executemany(sql, [list(row.values()) for row in rows])  # type: ignore[misc]
+
+
+@transaction.atomic
+def fill(slug: str, pairs: int, *, complete: int) -> None:
+    """An open campaign with default settings, whose first `complete` pairs have three ratings."""
+    rng = np.random.default_rng(0)
+    designs = list(design_pairs(load_catalogue(), DESIGNS, seed=0))
+    campaign = Campaign(slug=slug, title=slug, planned_pairs=pairs, pair_count=pairs, ready=True)
+    campaign.save()
+    items = Item.objects.bulk_create(
+        Item(campaign=campaign, geometry=pattern.model_dump_json(), drawing_version=1)
+        for design in designs
+        for pattern in (design.first, design.second)
+    )
+    made = Pair.objects.bulk_create(
+        Pair(
+            campaign_id=campaign.pk,
+            number=number + 1,
+            first_id=items[2 * (number % DESIGNS)].pk,
+            second_id=items[2 * (number % DESIGNS) + 1].pk,
+            stratum=str(designs[number % DESIGNS].stratum),
+        )
+        for number in range(pairs)
+    )
+    campaigns.change_state(campaign, Campaign.State.OPEN)
+    if not complete:
+        return
+    groups = cycle(raters.group_named(campaign, name) for name in ("Experts", "PhD", "MSc"))
+    panel = [raters.add_rater(campaign, f"earlier-{n}", group=next(groups)) for n in range(RATERS)]
+    raters.set_standard(campaign, panel[0])
+    judges = [SimulatedRater.draw(rng) for _ in panel]
+    truths = cycle([judge(design.first, design.second) for design in designs])
+    taken = Places.objects.filter(campaign=campaign, position__lte=complete)
+    places = dict(taken.values_list("pair", "pk"))
+    serial = (Assignment.objects.order_by("pk").values_list("pk", flat=True).last() or 0) + 1
+    assignments: list[dict[str, object]] = []
+    ratings: list[dict[str, object]] = []
+    for pair, truth in zip(islice(made, complete), truths, strict=False):
+        for index in rng.choice(RATERS, 3, replace=False):
+            rater, pk = panel[index], serial + len(assignments)
+            rater.given += 1
+            assignments.append(
+                {"id": pk, "key": new_key(), "rater_id": rater.pk, "pair_id": pair.pk}
+                | {"number": rater.given, "kind": "ordinary", "state": "answered", "revision": 1}
+                | {"places_id": places[pair.pk], "swapped": 0, "surplus": 0, "leased_at": NOW}
+            )
+            ratings.append(
+                {"assignment_id": pk, "answers": json.dumps(judges[index].rate(truth, rng))}
+                | {"revision": 1, "current": 1, "seconds": 7.5, "comment": "", "created_at": NOW}
+            )
+    _insert(Assignment, assignments)
+    _insert(Rating, ratings)
+    taken.update(free=0)
+    campaign.raters.bulk_update(panel, ["given"])
+    campaign.raters.update(answered=F("given"), placed=F("given"))
