@@ -65,10 +65,8 @@ def main() -> None:
             "query 1000.png",
             "train similarity --campaign rated",
         ):
-            row(
-                f"`fissura {command}`",
-                f"{seconds(partial(server.run, *command.split(), stderr=subprocess.DEVNULL)):.1f} s",
-            )
+            run = partial(server.run, *command.split(), stderr=subprocess.DEVNULL)
+            row(f"`fissura {command}`", f"{seconds(run):.1f} s")
         table("Query through the API", "Median of 9")
         for width, image in images.items():
             wait = seconds(partial(_query_by_api, server, token, image), times=9)

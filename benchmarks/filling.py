@@ -6,6 +6,7 @@ those that it would leave, but the patterns repeat.
 
 import json
 from itertools import cycle, islice
+from typing import Any
 
 import numpy as np
 from django.db import connection, transaction
@@ -22,12 +23,12 @@ DESIGNS = 500
 NOW = "2027-01-01 12:00:00"
 
 
-def _insert(model: type[Model], rows: list[dict[str, object]]) -> None:
+def _insert(model: type[Model], rows: list[dict[str, Any]]) -> None:
     columns = ", ".join(f'"{name}"' for name in rows[0])
     marks = ", ".join(["%s"] * len(rows[0]))
     with connection.cursor() as cursor:
         sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
-        cursor.executemany(sql, [list(row.values()) for row in rows])  # type: ignore[misc]
+        cursor.executemany(sql, [list(row.values()) for row in rows])
 
 
 @transaction.atomic
@@ -63,8 +64,8 @@ def fill(slug: str, pairs: int, *, complete: int) -> None:
     taken = Places.objects.filter(campaign=campaign, position__lte=complete)
     places = dict(taken.values_list("pair", "pk"))
     serial = (Assignment.objects.order_by("pk").values_list("pk", flat=True).last() or 0) + 1
-    assignments: list[dict[str, object]] = []
-    ratings: list[dict[str, object]] = []
+    assignments: list[dict[str, Any]] = []
+    ratings: list[dict[str, Any]] = []
     for pair, truth in zip(islice(made, complete), truths, strict=False):
         for index in rng.choice(RATERS, 3, replace=False):
             rater, pk = panel[index], serial + len(assignments)

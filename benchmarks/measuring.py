@@ -43,8 +43,8 @@ class BenchServer(Server):
         """With these, a request reaches both the pages and the API as an admin."""
         token = self.run("adduser", "admin", "--role", "admin", "--token")
         cookies = self.python(
-            "from django.test import Client; from fissura.accounts.models import User; c = Client();"
-            "c.force_login(User.objects.get(username='admin'),"
+            "from django.test import Client; from fissura.accounts.models import User;"
+            "c = Client(); c.force_login(User.objects.get(username='admin'),"
             " 'django.contrib.auth.backends.ModelBackend'); print(c.cookies)"
         )
         return {"token": token, "Cookie": re.findall(r"fissura_session=\w+", cookies)[0]}

@@ -19,12 +19,17 @@ from fissura.accounts.models import User
 from fissura.api import FileView, RoleView
 from fissura.errors import Refused
 from labelling import exports
-from labelling.assigning import deal, obstacle, record, turn_of
+from labelling.assigning import assignment_of, deal, obstacle, record, turn_of
 from labelling.images import image_response
-from labelling.models import Assignment, Campaign, Pair, Rater
+from labelling.models import Assignment, Campaign, Item, Rater
 from labelling.raters import is_still_rating
 
 MOST_AHEAD = 5
+ITEM_SHOWN = """SELECT i.* FROM labelling_assignment a
+    JOIN labelling_rater r ON r.id = a.rater_id
+    JOIN labelling_pair p ON p.id = a.pair_id
+    JOIN labelling_item i ON i.id = CASE WHEN a.swapped = %s THEN p.first_id ELSE p.second_id END
+    WHERE a."key" = %s AND r.user_id = %s AND r.active"""
 AHEAD = OpenApiParameter(
     "ahead", int, description=f"Also lease up to this many further pairs (0 to {MOST_AHEAD})."
 )
@@ -89,8 +94,9 @@ def _check_answers(answers: dict[str, int | None], campaign: Campaign) -> None:
 def _is_overtaken(assignment: Assignment, sent: RatingSerializer) -> bool:
     """Whether this is no retry, but a change that comes too late to be stored."""
     revision, answers = sent.validated_data["revision"], sent.validated_data["answers"]
-    stored = assignment.ratings.filter(revision=revision)
-    return revision <= assignment.revision and all(rating.answers != answers for rating in stored)
+    return revision <= assignment.revision and all(
+        rating.answers != answers for rating in assignment.ratings.filter(revision=revision)
+    )
 
 
 class NextPair(RoleView):
@@ -120,9 +126,9 @@ class AssignmentRating(RoleView):
         try:
             with turn_of(Rater.objects.filter(assignments__key=key, user=request.user.pk)) as rater:
                 _check_answers(sent.validated_data["answers"], rater.campaign)
-                assignment = rater.assignments.get(key=key)
+                assignment = assignment_of(rater, key)
                 headers = {"Fissura-Overtaken": "1"} if _is_overtaken(assignment, sent) else {}
-                record(assignment, **sent.validated_data)
+                record(rater, assignment, **sent.validated_data)
                 return Response({"next": _hand(request, rater)}, headers=headers)
         except Rater.DoesNotExist:
             raise NotFound("You have no such assignment.") from None
@@ -134,10 +140,8 @@ class AssignmentImage(FileView):
     @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, key: str, side: str) -> HttpResponse:
         """The left or right image of one of this rater's assignments."""
-        mine = Assignment.objects.filter(key=key, rater__user=request.user.pk, rater__active=True)
-        assignment = get_object_or_404(mine.select_related("pair__first", "pair__second"))
-        pair: Pair = assignment.pair
-        return image_response(pair.first if (side == "left") != assignment.swapped else pair.second)
+        items = Item.objects.raw(ITEM_SHOWN, [side == "right", key, request.user.pk])
+        return image_response(next(iter(items), None))
 
 
 class Export(FileView):

@@ -10,11 +10,13 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from fissura import sql
 from fissura.errors import Refused
-from labelling.models import Assignment, Campaign, Pair, Places, Rater, Rating
+from labelling.models import Assignment, Campaign, Pair, Rater, Rating
+from labelling.places import NOT_YET_GIVEN, Place, release, take_next, take_on
 
 LEASE = timedelta(minutes=20)
 REPEAT_GAP = 15
@@ -22,6 +24,22 @@ REPEAT_GAP = 15
 TALLIES = ["cursor", "check_cursor", "given", "placed", "repeated", "answered"]
 
 Kind, State = Assignment.Kind, Assignment.State
+
+SAVE_TALLIES = "UPDATE labelling_rater SET {} WHERE id = %s".format(
+    ", ".join(f'"{name}" = %s' for name in TALLIES)
+)
+SAVE_ANSWERED = """UPDATE labelling_assignment
+    SET state = 'answered', expires_at = NULL, revision = %s, places_id = %s, surplus = %s
+    WHERE id = %s"""
+BY_KEY = 'SELECT * FROM labelling_assignment WHERE "key" = %s AND rater_id = %s'
+IN_HAND = """SELECT * FROM labelling_assignment WHERE rater_id = %s AND state = 'leased'
+    ORDER BY number LIMIT %s"""
+OVERDUE = "SELECT 1 FROM labelling_assignment WHERE expires_at < %s"
+EXPIRED = """SELECT id FROM labelling_assignment
+    WHERE pair_id = %s AND rater_id = %s AND state = 'expired'"""
+NEXT_CHECK = f"""SELECT id, role, check_number FROM labelling_pair p
+    WHERE campaign_id = %s AND check_number > %s AND {NOT_YET_GIVEN.format(pair="p.id")}
+    ORDER BY check_number"""
 
 
 def obstacle(rater: Rater) -> str | None:
@@ -41,7 +59,12 @@ def turn_of(raters: QuerySet[Rater]) -> Iterator[Rater]:
     with transaction.atomic():
         rater = raters.select_for_update(of=["self"]).select_related("campaign", "group").get()
         yield rater
-        rater.save(update_fields=TALLIES)
+        sql.change(SAVE_TALLIES, *(getattr(rater, name) for name in TALLIES), rater.pk)
+
+
+def assignment_of(rater: Rater, key: str) -> Assignment:
+    (assignment,) = Assignment.objects.raw(BY_KEY, [key, rater.pk])
+    return assignment
 
 
 def deal(rater: Rater, count: int = 1) -> list[Assignment]:
@@ -49,34 +72,19 @@ def deal(rater: Rater, count: int = 1) -> list[Assignment]:
     hand: list[Assignment] = []
     if obstacle(rater) is None:
         if rater.given > rater.answered:
-            hand += rater.assignments.filter(state=State.LEASED).order_by("number")[:count]
+            hand += Assignment.objects.raw(IN_HAND, [rater.pk, count])
         now = timezone.now()
         if aging := [a.pk for a in hand if a.expires_at and a.expires_at < now + LEASE / 2]:
             Assignment.objects.filter(pk__in=aging).update(expires_at=now + LEASE)
-        release(Assignment.objects.filter(expires_at__lt=now), holder=rater)
+        if sql.first_row(OVERDUE, now):
+            release(Assignment.objects.filter(expires_at__lt=now), holder=rater)
         while len(hand) < count and (assignment := _choose(rater)):
             hand.append(assignment)
     return hand
 
 
-def release(leases: QuerySet[Assignment], *, holder: Rater | None = None) -> None:
-    """Give back the places that these leases hold. `holder` is the rater whose turn it is."""
-    for lease in leases.filter(expires_at__isnull=False).select_for_update():
-        places = Places.objects.select_related("campaign").get(assignments=lease)
-        # Raters never look behind their cursor, so the pair goes to the end of the order.
-        end = places.campaign.last_position + 1
-        Campaign.objects.filter(pk=places.campaign_id).update(last_position=end)
-        Places.objects.filter(pk=places.pk).update(free=F("free") + 1, position=end)
-        Rater.objects.filter(pk=lease.rater_id).update(placed=F("placed") - 1)
-        if holder and holder.pk == lease.rater_id:
-            holder.placed -= 1
-        if holder and holder.campaign_id == places.campaign_id:
-            holder.campaign.last_position = end
-        lease.state, lease.places, lease.expires_at = State.EXPIRED, None, None
-        lease.save(update_fields=["state", "places", "expires_at"])
-
-
 def record(
+    rater: Rater,
     assignment: Assignment,
     answers: Mapping[str, int | None],
     *,
@@ -85,7 +93,6 @@ def record(
     comment: str = "",
 ) -> None:
     """Store an answer during the rater's turn. A revision no higher than the last is a retry."""
-    rater = assignment.rater
     if revision <= assignment.revision:
         return
     is_over = not rater.active or rater.campaign.state == Campaign.State.CLOSED
@@ -102,10 +109,9 @@ def record(
         if is_over:
             assignment.surplus = True
         elif assignment.state == State.EXPIRED:
-            assignment.places = _take_place_on(assignment.pair_id, rater)
-            assignment.surplus = assignment.places is None
-    assignment.state, assignment.revision, assignment.expires_at = State.ANSWERED, revision, None
-    assignment.save(update_fields=["state", "revision", "expires_at", "places", "surplus"])
+            place = take_on(assignment.pair_id, rater)
+            assignment.places_id, assignment.surplus = place.id if place else None, place is None
+    sql.change(SAVE_ANSWERED, revision, assignment.places_id, assignment.surplus, assignment.pk)
     Rating.objects.create(
         assignment=assignment,
         revision=revision,
@@ -121,43 +127,24 @@ def _choose(rater: Rater) -> Assignment | None:
     return _repeat(rater) or first(rater) or second(rater)
 
 
-def _not_yet_given(rater: Rater, pair: str) -> Q:
-    given = Assignment.objects.filter(rater=rater, pair=OuterRef(pair)).exclude(state=State.EXPIRED)
-    return ~Q(Exists(given))
-
-
 def _ordinary(rater: Rater) -> Assignment | None:
-    while rater.placed < rater.most_pairs:
-        ahead = Places.objects.filter(
-            _not_yet_given(rater, "pair"),
-            campaign=rater.campaign_id,
-            pool=rater.pool_id,
-            free__gt=0,
-            position__gte=rater.cursor,
-        )
-        places = ahead.order_by("position").first()
-        if places is None:
-            rater.cursor = rater.campaign.last_position
-            return None
-        rater.cursor = places.position
-        if _take(places, rater):
-            return _lease(rater, places.pair_id, Kind.ORDINARY, places)
-    return None
+    place = take_next(rater) if rater.placed < rater.most_pairs else None
+    return _lease(rater, place.pair_id, Kind.ORDINARY, place) if place else None
 
 
 def _check(rater: Rater) -> Assignment | None:
     if rater.check_cursor >= rater.campaign.check_count:
         return None
-    checks = Pair.objects.filter(campaign=rater.campaign_id, check_number__gt=rater.check_cursor)
-    pair = checks.filter(_not_yet_given(rater, "pk")).order_by("check_number").first()
-    if pair is None:
+    row = sql.first_row(NEXT_CHECK, rater.campaign_id, rater.check_cursor, rater.pk)
+    if row is None:
         rater.check_cursor = rater.campaign.check_count
         return None
-    rater.check_cursor = (pair.check_number or 1) - 1  # It is passed once it has been given.
-    if pair.role == Pair.Role.GOLD:
-        return _lease(rater, pair.pk, Kind.GOLD)
-    places = _take_place_on(pair.pk, rater) if rater.placed < rater.most_pairs else None
-    return _lease(rater, pair.pk, Kind.ORDINARY if places else Kind.COMMON, places)
+    pair_id, role, number = row
+    rater.check_cursor = number - 1  # It is passed once it has been given.
+    if role == Pair.Role.GOLD:
+        return _lease(rater, pair_id, Kind.GOLD)
+    place = take_on(pair_id, rater) if rater.placed < rater.most_pairs else None
+    return _lease(rater, pair_id, Kind.ORDINARY if place else Kind.COMMON, place)
 
 
 def _repeat(rater: Rater) -> Assignment | None:
@@ -177,31 +164,14 @@ def _repeat(rater: Rater) -> Assignment | None:
     return None
 
 
-def _take_place_on(pair_id: int, rater: Rater) -> Places | None:
-    places = Places.objects.filter(pair=pair_id, pool=rater.pool_id).first()
-    return places if places and _take(places, rater) else None
-
-
-def _take(places: Places, rater: Rater) -> bool:
-    """Moving the pair on by a random distance gives it other co-raters than its neighbours have."""
-    moved = min(
-        places.position + random.randint(0, rater.campaign.spread), rater.campaign.last_position
-    )
-    taken = Places.objects.filter(pk=places.pk, free__gt=0).update(
-        free=F("free") - 1, position=max(moved, places.position)
-    )
-    rater.placed += taken
-    return bool(taken)
-
-
-def _lease(rater: Rater, pair_id: int, kind: str, places: Places | None = None) -> Assignment:
+def _lease(rater: Rater, pair_id: int, kind: str, place: Place | None = None) -> Assignment:
     now = timezone.now()
-    terms = {"kind": kind, "places": places, "leased_at": now, "expires_at": places and now + LEASE}
-    if rater.given > rater.answered:
+    terms = {"kind": kind, "places_id": place and place.id, "leased_at": now}
+    terms["expires_at"] = place and now + LEASE
+    if rater.given > rater.answered and (expired := sql.first_row(EXPIRED, pair_id, rater.pk)):
         # A rater whose lease expired gets the same assignment back, so a late answer counts once.
-        expired = rater.assignments.filter(pair=pair_id, state=State.EXPIRED)
-        if expired.update(state=State.LEASED, **terms):
-            return rater.assignments.get(pair=pair_id, state=State.LEASED)
+        rater.assignments.filter(pk=expired[0]).update(state=State.LEASED, **terms)
+        return rater.assignments.get(pk=expired[0])
     rater.given += 1
     swapped = random.random() < 0.5
     return rater.assignments.create(pair_id=pair_id, number=rater.given, swapped=swapped, **terms)

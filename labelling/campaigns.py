@@ -16,8 +16,8 @@ from fissura.accounts.models import Invitation, User
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job
 from fissura.jobs.models import Job, Queue
-from labelling.assigning import release
 from labelling.models import Assignment, Campaign, Item, Pair, Places, Rating, Table
+from labelling.places import release
 
 COMMON_PAIRS = 50
 SETTINGS = ["title", "instructions", "repeats", "common_pairs", "quota"]
@@ -200,12 +200,16 @@ def progress_of(campaign: Campaign) -> Progress:
         return Progress(ratings, 0, 0, campaign.pair_count * campaign.ratings_per_pair)
     if campaign.source == Campaign.Source.IMPORTED:
         return Progress(ratings, campaign.pair_count, ratings, ratings)
-    leased = Assignment.objects.filter(expires_at__isnull=False, rater__campaign=campaign)
-    free = Places.objects.filter(campaign=campaign, free__gt=0)
-    waiting = free.values("pair").union(leased.values("pair")).count()
+    # Few leases are out at any time, so all are read: a filter would walk the campaign's ratings.
+    leases = Assignment.objects.filter(expires_at__isnull=False).values_list(
+        "pair__campaign", "pair"
+    )
+    leased = [pair for owner, pair in leases if owner == campaign.pk]
+    free = Places.objects.filter(campaign=campaign, free__gt=0).values_list("pair", flat=True)
+    waiting = free.exclude(pair__in=set(leased)).distinct().count() + len(set(leased))
     placed = campaign.raters.aggregate(sum=Sum("placed", default=0))["sum"]
     places = campaign.pair_count * campaign.ratings_per_pair
-    return Progress(ratings, campaign.pair_count - waiting, placed - leased.count(), places)
+    return Progress(ratings, campaign.pair_count - waiting, placed - len(leased), places)
 
 
 def _empty(campaign: Campaign) -> None:

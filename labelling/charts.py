@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from itertools import cycle, groupby
+from typing import NamedTuple
 
-import plotly.graph_objects as go
-
-from fissura.charts import SERIES, SYMBOLS, label, plot, threshold
+from fissura.charts import SERIES, SYMBOLS, Spec, axis, label, plot, threshold
 from labelling.agreement.findings import (
     RELIABLE_ALPHA,
     SUFFICIENT_CCC,
@@ -14,39 +13,40 @@ from labelling.agreement.findings import (
     RaterAgreement,
 )
 
-NAMES = {"type": "category"}
-Estimate = tuple[str, float | None, float | None, float | None, int]
-"""A name, a value, its interval, and the number of items behind it."""
+NAMES = axis(type="category")
 
 
-def _points(estimates: Sequence[Estimate], name: str, colour: str, symbol: str) -> go.Scatter:
-    names, values, lows, highs, counts = zip(*estimates, strict=True)
+class Estimate(NamedTuple):
+    name: str
+    items: int
+    value: float | None
+    low: float | None = None
+    high: float | None = None
 
-    def reach(bounds: Sequence[float | None]) -> list[float]:
-        return [
-            0 if b is None or v is None else abs(b - v) for b, v in zip(bounds, values, strict=True)
-        ]
+    def reach(self, bound: float | None) -> float:
+        return 0 if bound is None or self.value is None else abs(bound - self.value)
 
-    return go.Scatter(
-        x=[label(name) for name in names],
-        y=values,
-        customdata=counts,
-        name=label(name),
-        mode="markers",
-        marker={"size": 10, "color": colour, "symbol": symbol},
-        error_y={
-            "array": reach(highs),
-            "arrayminus": reach(lows),
+
+def _points(estimates: Sequence[Estimate], name: str, colour: str, symbol: str) -> Spec:
+    return {
+        "x": [label(estimate.name) for estimate in estimates],
+        "y": [estimate.value for estimate in estimates],
+        "customdata": [estimate.items for estimate in estimates],
+        "name": label(name),
+        "mode": "markers",
+        "marker": {"size": 10, "color": colour, "symbol": symbol},
+        "error_y": {
+            "array": [estimate.reach(estimate.high) for estimate in estimates],
+            "arrayminus": [estimate.reach(estimate.low) for estimate in estimates],
             "color": colour,
-            "thickness": 1.5,
         },
-        hovertemplate="%{x}: %{y:.2f}, from %{customdata} items<extra></extra>",
-    )
+        "hovertemplate": "%{x}: %{y:.2f}, from %{customdata} items<extra></extra>",
+    }
 
 
-def _scale(title: str, estimates: Sequence[Estimate]) -> dict[str, object]:
-    lowest = min((v for _, *values, _ in estimates for v in values if v is not None), default=0)
-    return {"title": title, "range": [min(0, lowest) - 0.05, 1.05]}
+def _scale(title: str, estimates: Sequence[Estimate]) -> Spec:
+    lowest = min(0, *(estimate.low or estimate.value or 0 for estimate in estimates))
+    return axis(title, range=[lowest - 0.05, 1.05])
 
 
 def _by_group(question: QuestionAgreement) -> list[tuple[str, list[RaterAgreement], str, str]]:
@@ -56,14 +56,12 @@ def _by_group(question: QuestionAgreement) -> list[tuple[str, list[RaterAgreemen
     return [(name, list(raters), *next(looks)) for name, raters in groups]
 
 
-def alpha_chart(question: QuestionAgreement) -> go.Figure | None:
-    estimates: list[Estimate] = [
-        (group.name, group.value, low, high, group.shared_items)
-        for group in question.groups
-        for low, high in [group.interval or (None, None)]
-    ]
+def alpha_chart(question: QuestionAgreement) -> Spec | None:
     if question.groups[0].value is None:
         return None
+    estimates = [
+        Estimate(g.name, g.shared_items, g.value, *g.interval or ()) for g in question.groups
+    ]
     return plot(
         [_points(estimates, "Alpha", SERIES[0], SYMBOLS[0])],
         x=NAMES,
@@ -75,76 +73,64 @@ def alpha_chart(question: QuestionAgreement) -> go.Figure | None:
     )
 
 
-def ccc_chart(question: QuestionAgreement) -> go.Figure | None:
+def ccc_chart(question: QuestionAgreement) -> Spec | None:
     traces, everyone = [], []
     for name, raters, colour, symbol in _by_group(question):
-        estimates: list[Estimate] = [
-            (r.name, r.ccc.value, r.ccc.low, r.ccc.high, r.ccc.n) for r in raters if r.ccc
+        estimates = [
+            Estimate(r.name, r.ccc.n, r.ccc.value, r.ccc.low, r.ccc.high) for r in raters if r.ccc
         ]
         traces += [_points(estimates, name, colour, symbol)] if estimates else []
         everyone += estimates
-    if all(value is None for _, value, *_ in everyone):
+    if all(estimate.value is None for estimate in everyone):
         return None
-    return plot(
-        traces,
-        x=NAMES,
-        y=_scale("CCC", everyone),
-        shapes=[threshold(SUFFICIENT_CCC, "0.70 sufficient")],
-    )
+    line = threshold(SUFFICIENT_CCC, "0.70 sufficient")
+    return plot(traces, x=NAMES, y=_scale("CCC", everyone), shapes=[line])
 
 
-def effort_chart(question: QuestionAgreement) -> go.Figure:
+def effort_chart(question: QuestionAgreement) -> Spec:
     bars = [
-        go.Bar(x=[label(r.name) for r in raters], y=[r.ratings for r in raters], name=label(name))
+        {
+            "type": "bar",
+            "x": [label(rater.name) for rater in raters],
+            "y": [rater.ratings for rater in raters],
+            "name": label(name),
+        }
         for name, raters, *_ in _by_group(question)
     ]
-    return plot(bars, x=NAMES, y={"title": "Items rated"})
+    return plot(bars, x=NAMES, y=axis("Items rated"))
 
 
-def matrix_chart(question: QuestionAgreement) -> go.Figure | None:
-    if question.matrix.isna().to_numpy().all():
+def matrix_chart(question: QuestionAgreement) -> Spec | None:
+    matrix = question.matrix
+    if matrix.isna().to_numpy().all():
         return None
-    names = [label(name) for name in question.matrix.columns]
-    cells = go.Heatmap(
-        x=names,
-        y=names,
-        z=question.matrix.round(3)
-        .astype(object)
-        .where(question.matrix.notna(), None)
-        .to_numpy()
-        .tolist(),
-        customdata=question.in_common.to_numpy().tolist(),
-        **{
-            "zmin": 0,
-            "zmax": 1,
-            "colorscale": "Viridis",
-            "xgap": 1,
-            "ygap": 1,
-            "hoverongaps": False,
-        },
-        colorbar={"title": "CCC", "thickness": 12, "outlinewidth": 0},
-        hovertemplate="%{x} and %{y}: %{z:.2f}, from %{customdata} items<extra></extra>",
-    )
+    names = [label(name) for name in matrix.columns]
+    cells = {
+        **{"type": "heatmap", "x": names, "y": names, "xgap": 1, "ygap": 1, "hoverongaps": False},
+        **{"zmin": 0, "zmax": 1, "colorscale": "Viridis"},
+        "z": matrix.round(3).astype(object).where(matrix.notna(), None).to_numpy().tolist(),
+        "customdata": question.in_common.to_numpy().tolist(),
+        "colorbar": {"title": {"text": "CCC"}, "thickness": 12, "outlinewidth": 0},
+        "hovertemplate": "%{x} and %{y}: %{z:.2f}, from %{customdata} items<extra></extra>",
+    }
     return plot([cells], x=NAMES, y=NAMES | {"autorange": "reversed", "showgrid": False})
 
 
-def repeats_chart(question: QuestionAgreement) -> go.Figure | None:
+def repeats_chart(question: QuestionAgreement) -> Spec | None:
     if question.standard_repeats.empty:
         return None
     counts = question.standard_repeats.value_counts().reset_index()
-    bubbles = go.Scatter(
-        x=counts["first"].tolist(),
-        y=counts["second"].tolist(),
-        text=counts["count"].tolist(),
-        mode="markers+text",
-        textfont={"color": "white"},
-        marker={
-            "size": (20 + 26 * (counts["count"] / counts["count"].max()) ** 0.5).tolist(),
-            "opacity": 1,
-        },
-        cliponaxis=False,
-        hovertemplate="First %{x}, then %{y}: %{text} times<extra></extra>",
-    )
+    sizes = 20 + 26 * (counts["count"] / counts["count"].max()) ** 0.5
+    bubbles = {
+        "x": counts["first"].tolist(),
+        "y": counts["second"].tolist(),
+        "text": counts["count"].tolist(),
+        "mode": "markers+text",
+        "textfont": {"color": "white"},
+        "marker": {"size": sizes.tolist(), "opacity": 1},
+        "cliponaxis": False,
+        "hovertemplate": "First %{x}, then %{y}: %{text} times<extra></extra>",
+    }
     values = sorted({*counts["first"], *counts["second"]})
-    axis = {"tickvals": values, "range": [values[0] - 0.5, values[-1] + 0.5], "showgrid": True}
-    return plot([bubbles], x=axis | {"title": "First answer"}, y=axis | {"title": "Second answer"})
+    scale = {"tickvals": values, "range": [values[0] - 0.5, values[-1] + 0.5], "showgrid": True}
+    return plot([bubbles], x=axis("First answer") | scale, y=axis("Second answer") | scale)

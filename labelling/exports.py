@@ -47,7 +47,7 @@ def ratings_csv(campaign: Campaign, *, pseudonymous: bool = False) -> Iterator[b
     ]
     private = ["assignment__key", Cast("created_at", TextField()), *names, "comment"]
     listed = (
-        current_ratings(campaign)
+        current_ratings()
         .order_by("assignment__number")
         .values_list(
             *("assignment__pair__number", "text", "assignment__kind"),

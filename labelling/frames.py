@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db.models import QuerySet, TextField
+from django.db.models import F, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from fissura import storage
@@ -20,10 +20,9 @@ from labelling.questions import CampaignQuestion
 COLUMNS = ["pair", "rater", "group", "kind", "seconds"]
 
 
-def current_ratings(campaign: Campaign) -> QuerySet[Any]:
+def current_ratings() -> QuerySet[Any]:
     """With `text`, the answers' JSON, which takes so few forms that each is best parsed once."""
-    ratings = Rating.objects.filter(assignment__rater__campaign=campaign, current=True)
-    return ratings.annotate(text=Cast("answers", TextField()))
+    return Rating.objects.filter(current=True).annotate(text=Cast("answers", TextField()))
 
 
 def values_in(text: str, questions: list[CampaignQuestion]) -> list[float | None]:
@@ -32,7 +31,8 @@ def values_in(text: str, questions: list[CampaignQuestion]) -> list[float | None
 
 
 def live_frame(campaign: Campaign) -> pd.DataFrame:
-    rows = current_ratings(campaign).values_list(
+    ratings = current_ratings().filter(assignment__pair__campaign=campaign)
+    rows = ratings.values_list(
         "assignment",
         "assignment__pair__number",
         "assignment__rater",
@@ -51,6 +51,13 @@ def live_frame(campaign: Campaign) -> pd.DataFrame:
     frame["rater"] = frame["rater"].map({rater.pk: rater.name for rater in raters})
     answers = pd.DataFrame(values[codes], columns=[question.key for question in questions])
     return frame[COLUMNS].astype({"seconds": float}).join(answers)
+
+
+def latest_comments(campaign: Campaign, count: int) -> QuerySet[Rating]:
+    commented = Rating.objects.filter(current=True).exclude(comment="")
+    # Adding 0 keeps the database from walking the campaign's index: comments are far fewer.
+    owned = commented.alias(owner=F("assignment__pair__campaign") + 0).filter(owner=campaign.pk)
+    return owned.select_related("assignment__rater", "assignment__pair").order_by("-pk")[:count]
 
 
 def snapshot_frame(snapshot: Snapshot) -> pd.DataFrame:

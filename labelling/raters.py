@@ -10,9 +10,9 @@ from django.db.models import Max
 from fissura.accounts.actions import invite
 from fissura.accounts.models import Invitation, Role, User
 from fissura.errors import Refused
-from labelling.assigning import release
 from labelling.campaigns import choose_checks, delete_table, require_draft
 from labelling.models import Campaign, Group, Rater, Rating, Seat
+from labelling.places import release
 
 SPREAD_PER_RATER, MAX_SPREAD = 15, 300
 

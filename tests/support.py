@@ -60,7 +60,7 @@ def take(rater, count=1):
 
 def answer(assignment, answers=ANSWERS, **details):
     with turn_of(Rater.objects.filter(pk=assignment.rater_id)) as rater:
-        record(rater.assignments.get(pk=assignment.pk), answers, **details)
+        record(rater, rater.assignments.get(pk=assignment.pk), answers, **details)
 
 
 def rate(rater, most=10**6, answers=None, **details):
@@ -97,7 +97,8 @@ def zip_of(files):
 def zooniverse_export(rows):
     """A classification export of (user, subject, annotations), and optionally other columns."""
     text = io.StringIO()
-    columns = "classification_id user_name workflow_id workflow_version annotations subject_data subject_ids"
+    columns = "classification_id user_name workflow_id workflow_version annotations subject_data"
+    columns += " subject_ids"
     writer = csv.DictWriter(text, columns.split())
     writer.writeheader()
     for number, (user, subject, annotations, *others) in enumerate(rows, 1):

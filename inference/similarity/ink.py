@@ -9,6 +9,7 @@ WORKING_PX = 1300
 WIDEST_PEN = 0.05
 """As a share of the image's longer side. Anything wider is a filled area, which has an outline."""
 FAINTEST_INK = 36
+DARK_THEME = 80
 MOST_MOTTLE = 1.0
 
 Mask = NDArray[np.bool_]
@@ -17,8 +18,9 @@ Pixels = NDArray[np.uint8]
 
 def working_copy(image: Image.Image) -> Pixels:
     """Dark on light, at most `WORKING_PX`. A block keeps its darkest pixel, to save hairlines."""
-    is_dark_theme = np.median(image.resize((32, 32), Image.Resampling.NEAREST).convert("L")) < 64
-    pixels = ~np.asarray(image) if is_dark_theme else np.asarray(image)
+    pixels = np.asarray(image)
+    if np.median(pixels[::8, ::8].max(axis=2)) < DARK_THEME:
+        pixels = ~pixels
     factor = -(-max(pixels.shape[:2]) // WORKING_PX)
     for axis in (0, 1):
         pixels = np.minimum.reduceat(pixels, range(0, pixels.shape[axis], factor), axis)

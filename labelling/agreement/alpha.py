@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
@@ -24,12 +25,11 @@ class Reliability:
     """
 
     def __init__(self, items: ArrayLike, values: ArrayLike) -> None:
-        _, item, sizes = np.unique(items, return_inverse=True, return_counts=True)
+        item = pd.factorize(np.asarray(items))[0]
+        sizes = np.bincount(item)
         self.pairable = sizes[item] > 1
-        item = np.unique(item[self.pairable], return_inverse=True)[1]
-        self.scale, self.code = np.unique(
-            np.asarray(values, float)[self.pairable], return_inverse=True
-        )
+        item = (np.cumsum(sizes > 1) - 1)[item[self.pairable]]
+        self.code, self.scale = pd.factorize(np.asarray(values, float)[self.pairable], sort=True)
         self.items = int(item.max(initial=-1)) + 1
         ones = np.ones(len(item), np.uint64)
         counts = sparse.csr_array((ones, (item, self.code)), (self.items, len(self.scale)))
@@ -64,7 +64,7 @@ class Reliability:
         if len(self.scale) < 2:
             return np.full(count, np.nan)
         # Losing a rating moves its item from its profile to that profile less one value.
-        losses, loss = np.unique(self.profile * len(self.scale) + self.code, return_inverse=True)
+        loss, losses = pd.factorize(self.profile * len(self.scale) + self.code)
         source, code = np.divmod(losses, len(self.scale))
         lost = (np.ones(len(losses)), (np.arange(len(losses)), code))
         lesser = self.profiles[source] - sparse.csr_array(lost, (len(losses), len(self.scale)))

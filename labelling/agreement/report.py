@@ -67,16 +67,18 @@ class _Analysis:
         self.level: Level = level if question.ordered else "nominal"
         self.groups = np.array([groups.get(name, "") for name in raters], object)
         item, self.item_names = pd.factorize(question.answers["item"])
-        rater = pd.Index(raters).get_indexer(pd.Index(question.answers["rater"]))
+        codes, names = pd.factorize(question.answers["rater"])
+        rater = pd.Index(raters).get_indexer(names)[codes]
         answers = pd.DataFrame(
             {"item": item, "rater": rater, "value": question.answers["value"].to_numpy()}
         )
-        again = answers.duplicated(["item", "rater"])
+        again = pd.Series(item * len(raters) + rater).duplicated()
         self.repeats = int(again.sum())
         firsts = answers[~again].dropna()
         seconds = answers[again].drop_duplicates(["item", "rater"]).dropna()
         twice = seconds.rename(columns={"value": "second"})
-        self.twice = twice.merge(firsts.rename(columns={"value": "first"}), on=["item", "rater"])
+        before = firsts[firsts["item"].isin(twice["item"])].rename(columns={"value": "first"})
+        self.twice = twice.merge(before, on=["item", "rater"])
         self.item, self.rater, self.value = (firsts[column].to_numpy() for column in firsts)
         self.everyone = Reliability(self.item, self.value)
 

@@ -13,7 +13,7 @@ from labelling.agreement.alpha import LEVELS
 from labelling.agreement.ratings import Ratings
 from labelling.agreement.report import report_on
 from labelling.conduct import conduct_of
-from labelling.frames import as_ratings, current_ratings, live_frame, snapshot_frame
+from labelling.frames import as_ratings, latest_comments, live_frame, snapshot_frame
 from labelling.models import Campaign
 from labelling.raters import is_still_rating
 from labelling.snapshots import freeze
@@ -71,10 +71,7 @@ def agreement(request: UserRequest, slug: str) -> HttpResponse:
         context |= report_context(request, as_ratings(frame, campaign.asked), standard=standard)
         context["conduct"] = conduct_of(campaign, frame)
         if not snapshot:
-            commented = current_ratings(campaign).exclude(comment="").order_by("-pk")
-            context["comments"] = commented.select_related("assignment__rater", "assignment__pair")[
-                :COMMENTS
-            ]
+            context["comments"] = latest_comments(campaign, COMMENTS)
         disputed = {
             int(dispute.item) for q in context["report"].questions for dispute in q.disputes
         }

@@ -13,6 +13,8 @@ from django.urls import reverse
 from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString, mark_safe
 
+from fissura.charts import Spec
+
 register = template.Library()
 
 TONES = {"open": "good", "done": "good", "paused": "fair", "running": "fair", "failed": "bad"}
@@ -39,12 +41,12 @@ def percent(share: float) -> str:
 
 
 @register.simple_tag
-def chart(plot: Any, description: str) -> SafeString:
+def chart(plot: Spec, description: str) -> SafeString:
     """A Plotly figure, which frontend/src/charts.ts draws."""
     return format_html(
         '<div class="chart" role="img" aria-label="{}">{}</div>',
         description,
-        json_script(plot.to_plotly_json()),
+        json_script(plot),
     )
 
 

@@ -25,7 +25,7 @@ def browser():
 
 @pytest.fixture
 def new_page(browser):
-    """A page in a browser of its own. A script error, or a request to another host, fails the test."""
+    """A page in a browser of its own. A script error or a request elsewhere fails the test."""
     contexts, faults = [], []
 
     def note_request(request):

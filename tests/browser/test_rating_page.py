@@ -21,7 +21,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def page(server, new_page):
-    """A new rater's page at the first pair. Its `stored()` gives the server's rows for that rater."""
+    """A new rater's page at the first pair. `stored()` gives the server's rows for that rater."""
     name, page = f"rater-{next(numbers)}", new_page()
     link = server.run("adduser", name, "--role", "rater", "--campaign", "walls")
     page.goto(link.replace("8000", str(server.port), 1))

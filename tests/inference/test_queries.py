@@ -150,7 +150,8 @@ def test_what_is_no_known_pattern_gets_no_cause(query, data):
     [
         (b"<html>", ".png", r"0\.png: It is not an image"),
         (
-            b'{"facade": {"width_m": 2, "height_m": 2}, "cracks": [{"points_m": [[0, 0], [900, 1]]}]}',
+            b'{"facade": {"width_m": 2, "height_m": 2},'
+            b' "cracks": [{"points_m": [[0, 0], [900, 1]]}]}',
             ".JSON",
             "crack 1 reaches outside",
         ),

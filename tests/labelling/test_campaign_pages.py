@@ -257,7 +257,7 @@ def test_deleting_ratings_needs_the_name_typed_and_frees_the_files(
     assert Rating.objects.count() == 2
     with django_capture_on_commit_callbacks(execute=True):
         admin.post("/campaigns/walls/delete/", {"confirm": "walls"})
-    assert not (Rating.objects.exists() or Item.objects.exists() or list(home.rglob("*.csv")))
+    assert (Rating.objects.count(), Item.objects.count(), [*home.rglob("*.csv")]) == (0, 0, [])
 
 
 def test_names_stay_text_in_pages_and_charts(admin):
@@ -267,4 +267,4 @@ def test_names_stay_text_in_pages_and_charts(admin):
     campaign.raters.filter(number=1).update(name="</script><a href='x'>")
     page = admin.get("/campaigns/walls/agreement/")
     assert not any(text in page.content.decode() for text in ("<b>Walls", "<a href='x'>"))
-    assert page.context["effort"].data[0].x[0].startswith("&lt;/script&gt;")
+    assert page.context["effort"]["data"][0]["x"][0].startswith("&lt;/script&gt;")

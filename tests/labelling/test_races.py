@@ -13,7 +13,8 @@ RATERS = 12
 COUNTS_EQUAL_ROWS = """
 from labelling.models import *
 print(all(p.free + p.assignments.count() == 3 for p in Places.objects.all()) and all(
-    (r.given, r.placed, r.answered) == (a.count(), a.exclude(places=None).count(), a.filter(ratings__current=True).count())
+    (r.given, r.placed, r.answered)
+    == (a.count(), a.exclude(places=None).count(), a.filter(ratings__current=True).count())
     for r in Rater.objects.all() for a in [r.assignments]))
 """
 
@@ -72,7 +73,8 @@ def test_the_last_places_are_leased_once_and_late_answers_are_surplus(server):
 
     late = leases(tokens)
     server.python(
-        "from labelling.models import *; Assignment.objects.exclude(expires_at=None).update(expires_at='2020-01-01 00:00Z')"
+        "from labelling.models import *;"
+        "Assignment.objects.exclude(expires_at=None).update(expires_at='2020-01-01 00:00Z')"
     )
     timely = leases([token for token in tokens if token not in late])
     assert len(late) == len(timely) == 3

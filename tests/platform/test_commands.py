@@ -19,7 +19,7 @@ def test_patterns_are_repeatable_and_cover_every_archetype(tmp_path, fissura):
     assert files == made("b", "--seed", 3) != made("c", "--seed", 4)
     patterns = [Pattern.model_validate_json(files[name]) for name in files if name.endswith("json")]
     assert (len(files), len({pattern.provenance.archetype for pattern in patterns})) == (24, 12)
-    with pytest.raises(CommandError, match="no archetype 99. Choose from 18, 20"):
+    with pytest.raises(CommandError, match=r"no archetype 99\. Choose from 18, 20"):
         made("d", "--archetype", 99)
     assert not (tmp_path / "d").exists()
 

@@ -20,7 +20,11 @@ campaign = make_campaign(8)
 for rater in add_raters(campaign, 3): rate(rater)
 wake(new_training(campaign, by=None, epochs=150))
 """
-LOG = "from fissura.jobs.models import *; j = Job.objects.get(queue='train'); print(j.state, j.file, *j.log.all())"
+LOG = """
+from fissura.jobs.models import Job
+job = Job.objects.get(queue="train")
+print(job.state, job.file, *job.log.all())
+"""
 
 
 def descendants(server):

@@ -1,16 +1,14 @@
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
-from fissura.accounts.models import ApiToken, User, digest_of
+from fissura.accounts.models import User, digest_of
+
+HOLDER = """SELECT u.* FROM accounts_user u JOIN accounts_apitoken t ON t.user_id = u.id
+    WHERE t.digest = %s AND u.is_active"""
 
 
 class HashedTokenAuthentication(TokenAuthentication):
-    def authenticate_credentials(self, key: str) -> tuple[User, ApiToken]:
-        tokens = ApiToken.objects.select_related("user")
-        try:
-            token = tokens.get(digest=digest_of(key), user__is_active=True)
-        except ApiToken.DoesNotExist:
-            raise AuthenticationFailed(
-                "This token is unknown or revoked. Create another."
-            ) from None
-        return token.user, token
+    def authenticate_credentials(self, key: str) -> tuple[User, None]:
+        for user in User.objects.raw(HOLDER, [digest_of(key)]):
+            return user, None
+        raise AuthenticationFailed("This token is unknown or revoked. Create another.")

@@ -1,21 +1,19 @@
 from collections.abc import Mapping, Sequence
 
-import plotly.graph_objects as go
-
-from fissura.charts import plot
+from fissura.charts import Spec, axis, plot
 
 
-def loss_chart(curves: Mapping[str, Sequence[float]]) -> go.Figure:
+def loss_chart(curves: Mapping[str, Sequence[float]]) -> Spec:
     traces = [
-        go.Scatter(
-            x=list(range(1, len(losses) + 1)),
-            y=list(losses),
-            name=name,
-            mode="lines+markers",
-            line={"dash": "dot" if number else "solid"},
-            marker={"size": 5},
-            hovertemplate="Epoch %{x}: %{y:.3f}",
-        )
+        {
+            "x": list(range(1, len(losses) + 1)),
+            "y": losses,
+            "name": name,
+            "mode": "lines+markers",
+            "line": {"dash": "dot" if number else "solid"},
+            "marker": {"size": 5},
+            "hovertemplate": "Epoch %{x}: %{y:.3f}",
+        }
         for number, (name, losses) in enumerate(curves.items())
     ]
-    return plot(traces, x={"title": "Epoch", "rangemode": "tozero"}, y={"title": "Loss"})
+    return plot(traces, x=axis("Epoch", rangemode="tozero"), y=axis("Loss"))

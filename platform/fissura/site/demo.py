@@ -78,7 +78,7 @@ def simulate_raters(run: Run, *, campaign_id: int) -> None:
             with turn_of(campaign.raters.filter(pk=rater.pk)) as rater:
                 while rater.answered < ANSWERS_EACH and (hand := deal(rater)):
                     answers = simulated.rate(truth[hand[0].pair_id], rng)
-                    record(hand[0], answers, seconds=rng.lognormal(2, 0.4))
+                    record(rater, hand[0], answers, seconds=rng.lognormal(2, 0.4))
         time.sleep(0.15)  # SQLite has one writer at a time, and the first admin may be waiting.
     with run.finishing() as job:
         wake(new_training(campaign, by=None, epochs=12, from_starter=True))

@@ -26,6 +26,7 @@ def web(host: str, port: str) -> None:
         address=host,
         port=int(port),
         interface=Interfaces.WSGI,
+        workers=2,  # A large report then holds up at most half of the raters.
         blocking_threads=8,
         log_level=LogLevels.error,
         respawn_failed_workers=True,

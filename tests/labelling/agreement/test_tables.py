@@ -42,8 +42,10 @@ def values(ratings):
         '"","ann","bo","cy"\n"1",0,0,1\n"2",1.5,2,2\n"3",3,NA,3\n',
         '"ann"\t"bo"\t"cy"\n"1"\t0\t0\t1\n"2"\t1.5\t2\t2\n"3"\t3\tNA\t3\n',
         "Unnamed: 0,ann,bo,cy\n0,0.0,0.0,1\n1,1.5,2.0,2\n2,3.0,,3\n",
-        "Wall,ann,bo,cy,Mean,Remarks\nN,0,0,1,0.3,faint\nE,1.5,2,2,1.8,\nS,3,,3,3,\nMean,1.5,1,2,,\n",
-        "ann,bo,cy\nvery dissimilar,VERY DISSIMILAR,1 - Dissimilar\n1.5,Similar,2\n3,,Very  similar\n",
+        "Wall,ann,bo,cy,Mean,Remarks\nN,0,0,1,0.3,faint\n"
+        "E,1.5,2,2,1.8,\nS,3,,3,3,\nMean,1.5,1,2,,\n",
+        "ann,bo,cy\nvery dissimilar,VERY DISSIMILAR,1 - Dissimilar\n"
+        "1.5,Similar,2\n3,,Very  similar\n",
         ",rating,rating,rating\nrater,ann,bo,cy\npair,,,\n1,0,0,1\n2,1.5,2,2\n3,3,,3\n",
         '"ann" "bo" "cy"\n"1" 0 0 1\n"2" 1.5 2 2\n"3" 3 NA 3\n',
         "ann,bo,cy,Batch,Consensus\n0 - None,0,1 (Slight),1,0\n1.5,2,2,1,2\n3,,3: Severe,2,3\n",
