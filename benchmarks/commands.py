@@ -38,7 +38,7 @@ def alpha_beside_the_package() -> None:
         ours = seconds(partial(_alpha, grid), times=5)
         theirs = seconds(partial(krippendorff.alpha, grid, level_of_measurement="ordinal"), times=5)
         what = f"{3 * items:,} ratings, {raters} raters, {levels} levels"
-        row(what, f"{1000 * ours:.1f} ms", f"{1000 * theirs:.0f} ms", f"{theirs / ours:.0f}x")
+        row(what, f"{1000 * ours:.1f} ms", f"{1000 * theirs:.0f} ms", f"{theirs / ours:.1f}x")
 
 
 def main() -> None:

@@ -38,10 +38,12 @@ def walk(start_m: Floats, run_m: Floats, *, jaggedness: float, rng: np.random.Ge
 
 
 def leave_edge(points: Floats, facade: Facade) -> Floats:
-    """A walk that begins on an edge of the facade steps off it, and never drifts back to it."""
+    """A walk from an edge steps off it and never drifts back. One that heads out goes nowhere."""
     start = points[0]
     lowest = np.where(start < SLACK_M, CELL_M, -np.inf)
     highest = np.where(start > facade.size - SLACK_M, start - CELL_M, np.inf)
+    if (points[-1] < lowest - SLACK_M).any() or (points[-1] > highest + SLACK_M).any():
+        return points[:1]
     points = np.vstack([start, points.clip(lowest, highest)])
     return points[np.concatenate([[True], abs(points[1:] - points[:-1]).sum(axis=1) > SLACK_M])]
 

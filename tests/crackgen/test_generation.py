@@ -78,6 +78,17 @@ def test_means_are_those_of_table_2(name, x, y, angle, length, width):
         assert (ends[:, 1].max(axis=1) == 1).all()
 
 
+@pytest.mark.parametrize(
+    ("name", "rises_to_the_right"), [("32", False), ("101", False), ("30", True)]
+)
+def test_a_diagonal_rises_toward_the_ground_that_settles(name, rises_to_the_right):
+    for seed in range(200):
+        start, *_, end = np.array(make(name, seed).cracks[0].points_m)
+        across, up = end - start
+        assert abs(up) > 0.05 * abs(across)
+        assert abs(across) < 0.3 or (across * up > 0) == rises_to_the_right
+
+
 def test_a_walk_keeps_its_expected_course_and_strays_with_jaggedness():
     rng, start, run = np.random.default_rng(0), np.zeros(2), np.array([3.0, 1.0])
     ends = {

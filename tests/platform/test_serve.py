@@ -18,7 +18,7 @@ from inference.registry.launching import new_training
 from tests.support import *
 campaign = make_campaign(8)
 for rater in add_raters(campaign, 3): rate(rater)
-wake(new_training(campaign, by=None, epochs=150))
+wake(new_training(campaign, by=None, epochs=300))
 """
 LOG = """
 from fissura.jobs.models import Job
