@@ -138,7 +138,7 @@ def staffing_gaps(campaign: Campaign) -> list[str]:
     ]
     others = " outside the groups with ratings kept for them" * bool(groups)
     if pools[None] < shared:
-        gaps.append(f"Each pair needs {shared} raters{others}, and there are {pools[None]}.")
+        gaps.append(f"Each pair needs {shared} raters{others}, and the campaign has {pools[None]}.")
     if pools[None] and shared <= 0:
         gaps.append(f"No ratings are left for the {pools[None]} raters{others}. Put them in one.")
     return gaps

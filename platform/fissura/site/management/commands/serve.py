@@ -72,12 +72,12 @@ class Command(FissuraCommand):
 
     def _prepare(self, *, demo: bool) -> None:
         """This runs while the web server starts. Its health check waits for the starter model."""
-        restock()
         if demo:
             from fissura.site.demo import add_demo_once
 
             add_demo_once()
         register_starter()
+        restock()  # Only queries need it, and their worker starts after this.
 
     def _say(self, text: str) -> None:
         self.stdout.write(text + "\n")
