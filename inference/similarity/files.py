@@ -4,8 +4,9 @@ from pathlib import Path
 
 from safetensors.torch import load_file, save
 
+from inference.devices import best_device
 from inference.similarity.cards import Card, read_card
-from inference.similarity.network import SiameseNetwork, best_device
+from inference.similarity.network import SiameseNetwork
 
 
 def model_bytes(network: SiameseNetwork, card: Card) -> bytes:

@@ -8,9 +8,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from inference.devices import best_device
 from inference.similarity.cards import Card, Epoch, Recipe, Score
 from inference.similarity.examples import Examples
-from inference.similarity.network import BATCH, SiameseNetwork, best_device
+from inference.similarity.network import BATCH, SiameseNetwork
 from inference.similarity.scores import macro_mae, r_squared
 
 MIN_STEPS = 8

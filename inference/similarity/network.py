@@ -11,10 +11,6 @@ DIMENSIONS = 24
 BATCH = 512
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def _stage(inputs: int, outputs: int, *, kernel: int = 3, stride: int = 2) -> nn.Sequential:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False),
