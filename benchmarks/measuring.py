@@ -1,7 +1,10 @@
 """What the benchmarks share."""
 
+import os
 import re
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +14,7 @@ from pathlib import Path
 from benchmarks.server import Server
 
 ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("FISSURA_TEST_DATA", "../shared/data")).resolve()
 
 
 def row(*cells: object) -> None:
@@ -31,6 +35,16 @@ def seconds(action: Callable[[], object], *, times: int = 1) -> float:
         action()
         laps.append(time.perf_counter() - start)
     return statistics.median(laps)
+
+
+def timed_command(*arguments: object) -> tuple[str, str]:
+    """The wall-clock time and the peak memory of a `fissura` command."""
+    peak = "import fissura.__main__ as m; m.main(); print(open('/proc/self/status').read())"
+    command = [sys.executable, "-c", peak, *map(str, arguments)]
+    start = time.perf_counter()
+    output = subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True)
+    kilobytes = int(re.findall(r"VmHWM:\s*(\d+)", output)[0])
+    return f"{time.perf_counter() - start:.1f} s", f"{kilobytes / 1e6:.2f} GB"
 
 
 class BenchServer(Server):

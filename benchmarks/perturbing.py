@@ -6,6 +6,7 @@ augmentations.
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -41,8 +42,10 @@ def angle(image: Picture, mask: Picture, rng: Generator) -> tuple[Picture, Pictu
 def colour(image: Picture, mask: Picture, rng: Generator) -> tuple[Picture, Picture]:
     grey = ImageOps.autocontrast(image.convert("L"))
     dark, light = np.array(_colour(rng)) // 3, 255 - np.array(_colour(rng)) // 3
-    ends = [tuple(end.tolist()) for end in rng.permutation([dark, light])]
-    return ImageEnhance.Contrast(ImageOps.colorize(grey, *ends)).enhance(rng.uniform(0.3, 1)), mask
+    black, white = (tuple(end.tolist()) for end in rng.permutation([dark, light]))
+    return ImageEnhance.Contrast(ImageOps.colorize(grey, black, white)).enhance(
+        rng.uniform(0.3, 1)
+    ), mask
 
 
 def graffiti(image: Picture, mask: Picture, rng: Generator) -> tuple[Picture, Picture]:
@@ -54,13 +57,22 @@ def graffiti(image: Picture, mask: Picture, rng: Generator) -> tuple[Picture, Pi
 
 
 def objects(image: Picture, mask: Picture, rng: Generator) -> tuple[Picture, Picture]:
-    photos = [data.astronaut, data.coffee, data.chelsea, data.grass, data.gravel, data.rocket]
+    photos: list[Callable[[], Any]] = [
+        data.astronaut,
+        data.coffee,
+        data.chelsea,
+        data.grass,
+        data.gravel,
+        data.rocket,
+    ]
     thing = Image.fromarray(photos[rng.integers(len(photos))]()).convert("RGB").resize(image.size)
     cover = Image.new("L", image.size)
     corner, size = rng.uniform(-50, 350, 2), rng.uniform(120, 320, 2)
     pen = ImageDraw.Draw(cover)
     (pen.ellipse if rng.random() < 0.5 else pen.rectangle)([*corner, *(corner + size)], 255)
-    return Image.composite(thing, image, cover), Image.composite(Image.new("L", mask.size), mask, cover)
+    return Image.composite(thing, image, cover), Image.composite(
+        Image.new("L", mask.size), mask, cover
+    )
 
 
 def shadow(image: Picture, mask: Picture, rng: Generator) -> tuple[Picture, Picture]:

@@ -73,7 +73,7 @@ def growth(server: BenchServer) -> None:
 def under_load(server: BenchServer) -> None:
     server.fill("busy", 6000, complete=3000)
     server.python(
-        "from fissura.jobs.actions import wake; from inference.registry.launching import *;"
+        "from fissura.jobs.actions import wake; from inference.registry.ratings.launching import *;"
         "wake(new_training(Campaign.objects.get(slug='busy'), by=None, epochs=1000))"
     )
     clients = [

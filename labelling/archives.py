@@ -37,7 +37,8 @@ class Archive:
             member
             for member in self.zip.infolist()
             if not any(
-                part.startswith((".", "__MACOSX", "~$")) for part in member.filename.split("/")
+                part.startswith((".", "__MACOSX", "~$"))
+                for part in PurePosixPath(member.filename).parts
             )
         ]
         if len(members) > MAX_FILES or sum(m.file_size for m in members) > MAX_UNPACKED_BYTES:

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from crackgen import Pattern
 from fissura.accounts.models import Invitation, User
-from fissura.storage import discard_file_of
+from fissura.storage import discard_files_of
 from labelling.questions import INSTRUCTIONS, CampaignQuestion, paper_questions
 
 MAX_PAIRS = 500_000
@@ -364,4 +364,4 @@ class Table(models.Model):
 
 
 for model in (Campaign, Snapshot, Table):
-    post_delete.connect(discard_file_of, model)
+    post_delete.connect(discard_files_of, model)

@@ -68,8 +68,19 @@ def rater(sign_in):
 @pytest.fixture
 def work(db, monkeypatch):
     """Stands in for the workers: it runs the waiting jobs, and returns the last."""
-    for module in ("labelling.views.campaigns", "inference.library.views", "inference.library.api"):
-        monkeypatch.setattr(f"{module}.wait_for", lambda job, seconds: run_job(job.pk))
+
+    def run_now(job, seconds):
+        run_job(job.pk)
+        job.refresh_from_db()
+        return job
+
+    for module in (
+        "labelling.views.campaigns",
+        "inference.library.views",
+        "inference.library.api",
+        "inference.registry.views",
+    ):
+        monkeypatch.setattr(f"{module}.wait_for", run_now)
 
     def work():
         while job := Job.objects.filter(state="queued").last():

@@ -8,7 +8,7 @@ from django.utils import timezone
 from crackgen import Pattern
 from fissura.accounts.models import User
 from fissura.jobs.models import Job
-from fissura.storage import discard_file_of
+from fissura.storage import discard_files_of
 from inference.registry.models import ModelVersion
 
 
@@ -79,4 +79,4 @@ class Query(models.Model):
 
 
 for model in (Embeddings, Query):
-    post_delete.connect(discard_file_of, model)
+    post_delete.connect(discard_files_of, model)

@@ -5,18 +5,80 @@ from django.db.models.signals import post_delete
 from django.urls import reverse
 from django.utils import timezone
 
-from fissura.storage import discard_file_of
-from inference.similarity.cards import Card
+from fissura import storage
+from inference.segmentation import cards as segmentation
+from inference.segmentation.kinds import KINDS
+from inference.similarity import cards as similarity
 from labelling.models import Snapshot
+
+SIMILARITY = "similarity"
+
+
+class DataSet(models.Model):
+    title = models.CharField(max_length=200)
+    kind = models.CharField(max_length=20)
+    credit = models.CharField(max_length=500, blank=True)
+    simulated = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.pk])
+
+    @property
+    def subject(self) -> str:
+        return f"dataset:{self.pk}"
+
+    @property
+    def kind_title(self) -> str:
+        return KINDS[self.kind].title
+
+
+class LabelledImage(models.Model):
+    dataset = models.ForeignKey(DataSet, models.CASCADE, related_name="images")
+    name = models.CharField(max_length=500)
+    structure = models.CharField(max_length=500)
+    file = models.CharField(max_length=100)
+    mask = models.CharField(max_length=100)
+    preview = models.CharField(max_length=100)
+    overlay = models.CharField(max_length=100)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    labelled_px = models.PositiveBigIntegerField()
+    target_px = models.PositiveBigIntegerField()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint("dataset", "name", name="one_image_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.file, self.mask, self.preview, self.overlay]
+
+    @property
+    def target_percent(self) -> float:
+        return 100 * self.target_px / max(self.labelled_px, 1)
 
 
 class ModelVersion(models.Model):
-    kind = models.CharField(max_length=20, default="similarity")
+    kind = models.CharField(max_length=20, default=SIMILARITY)
     file = models.CharField(max_length=100)
     metadata = models.JSONField()
     """A copy of the card in the file."""
+    picture = models.CharField(max_length=100, blank=True)
+    """Sample predictions."""
     starter = models.CharField(max_length=64, blank=True)
     """The SHA-256 of the file, if it came with Fissura."""
+    origin = models.CharField(max_length=400, blank=True)
+    """How it came here, if it was neither trained here nor came with Fissura."""
     snapshot = models.ForeignKey(Snapshot, models.SET_NULL, null=True, related_name="versions")
     active = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -36,8 +98,55 @@ class ModelVersion(models.Model):
         return reverse("model", args=[self.pk])
 
     @cached_property
-    def card(self) -> Card:
-        return Card.model_validate(self.metadata)
+    def card(self) -> similarity.Card:
+        return similarity.Card.model_validate(self.metadata)
+
+    @cached_property
+    def segmentation(self) -> segmentation.Card:
+        return segmentation.Card.model_validate(self.metadata)
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.file, self.picture]
 
 
-post_delete.connect(discard_file_of, ModelVersion)
+class Comparison(models.Model):
+    """Several models, on those images of a data set that none of them has learnt from."""
+
+    dataset = models.ForeignKey(DataSet, models.CASCADE, related_name="comparisons")
+    left_out = models.PositiveIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Comparison on {self.dataset}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("comparison", args=[self.pk])
+
+
+class Scoring(models.Model):
+    comparison = models.ForeignKey(Comparison, models.CASCADE, related_name="scorings")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="scorings")
+    figures = models.JSONField()
+    picture = models.CharField(max_length=100)
+
+    class Meta:
+        ordering = ["version"]
+
+    def __str__(self) -> str:
+        return f"{self.version} on {self.comparison.dataset}"
+
+    @cached_property
+    def evaluation(self) -> segmentation.Evaluation:
+        return segmentation.Evaluation.model_validate(self.figures)
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.picture]
+
+
+for model in (LabelledImage, ModelVersion, Scoring):
+    post_delete.connect(storage.discard_files_of, model)

@@ -1,37 +1,57 @@
-"""Registering models, and choosing the active one."""
+"""Registering models, and choosing the active one of each kind."""
 
 import hashlib
+from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 
 from fissura import storage
 from fissura.errors import Refused
-from inference.registry.models import ModelVersion
-from inference.similarity.cards import STARTER, read_card
+from inference.registry.models import SIMILARITY, ModelVersion, Scoring
+from inference.registry.refusing import refusing
+from inference.segmentation import cards as segmentation
+from inference.segmentation.kinds import KINDS
+from inference.similarity import cards as similarity
+
+
+def register(kind: str, content: bytes, **fields: Any) -> ModelVersion:
+    key = storage.store("models", content, like=".safetensors")
+    read_card = similarity.read_card if kind == SIMILARITY else segmentation.read_card
+    metadata = read_card(storage.local_path(key)).model_dump(mode="json")
+    return ModelVersion.objects.create(kind=kind, file=key, metadata=metadata, **fields)
 
 
 @transaction.atomic
-def register_starter() -> ModelVersion:
-    """The starter that came with this release. It takes over only from no model at all."""
-    content = STARTER.read_bytes()
-    digest = hashlib.sha256(content).hexdigest()
-    version = ModelVersion.objects.filter(starter=digest).first() or ModelVersion.objects.create(
-        file=storage.store("models", content, like=STARTER.name),
-        metadata=read_card(STARTER).model_dump(mode="json"),
-        starter=digest,
+def register_starters() -> None:
+    """The starters that came with this release. One takes over only from no model at all."""
+    starters: dict[str, Path | None] = {SIMILARITY: similarity.STARTER}
+    for kind, path in (starters | {kind: segmentation.starter_of(kind) for kind in KINDS}).items():
+        if path:
+            content = path.read_bytes()
+            digest = hashlib.sha256(content).hexdigest()
+            version = ModelVersion.objects.filter(starter=digest).first()
+            version = version or register(kind, content, starter=digest)
+            if not ModelVersion.objects.filter(kind=kind, active=True).exists():
+                activate(version)
+
+
+def active_version(kind: str = SIMILARITY) -> ModelVersion:
+    active = ModelVersion.objects.filter(kind=kind, active=True)
+    if version := active.first():
+        return version
+    register_starters()
+    if version := active.first():
+        return version
+    raise Refused(
+        f"No model of {kind} is active. Train one with `fissura train {kind}`, or on the Models "
+        "page, and make it active or name it with --model."
     )
-    if not ModelVersion.objects.filter(active=True).exists():
-        activate(version)
-    return version
-
-
-def active_version() -> ModelVersion:
-    return ModelVersion.objects.filter(active=True).first() or register_starter()
 
 
 @transaction.atomic
 def activate(version: ModelVersion) -> None:
-    if not version.card.answers_queries:
+    if version.kind == SIMILARITY and not version.card.answers_queries:
         raise Refused(
             "Queries need the questions pattern, severity and overall, each with four answers. "
             f"{version} was trained on others."
@@ -39,3 +59,13 @@ def activate(version: ModelVersion) -> None:
     ModelVersion.objects.filter(kind=version.kind, active=True).update(active=False)
     version.active = True
     version.save(update_fields=["active"])
+
+
+@refusing()
+def adopt_calibration(scoring: Scoring) -> ModelVersion:
+    """A new version, since a result must name exactly the model that gave it."""
+    if not (calibration := scoring.evaluation.calibration):
+        raise Refused("This comparison had too few patches to calibrate on. Label more images.")
+    version = scoring.version
+    content = segmentation.recalibrated(storage.local_path(version.file), calibration)
+    return register(version.kind, content, origin=f"{version}, calibrated on {calibration.data}")

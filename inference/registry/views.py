@@ -1,38 +1,57 @@
 from django.contrib import messages
-from django.http import FileResponse, HttpResponse
+from django.db.models import Count
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from fissura import storage
 from fissura.accounts.access import ADMINS, ENGINEERS, UserRequest, allow
-from fissura.errors import Refused
-from fissura.jobs.actions import wake
+from fissura.jobs.actions import new_job, wait_for, wake
 from fissura.jobs.charts import loss_chart
-from fissura.templating import page_of
+from fissura.jobs.models import Queue
+from fissura.templating import page_of, posted
 from inference.registry import versions
-from inference.registry.datasets import alpha_before_and_after, usable_rows
-from inference.registry.forms import TrainingForm
-from inference.registry.launching import new_training
-from inference.registry.models import ModelVersion
+from inference.registry.forms import ImportForm
+from inference.registry.masks.figures import evaluation_context, score_rows
+from inference.registry.models import SIMILARITY, DataSet, ModelVersion
+from inference.segmentation.cards import round_curves
+from inference.segmentation.kinds import KINDS
+from inference.segmentation.recipes import PRESETS
 from inference.similarity.cards import loss_curves
-from labelling.frames import live_frame
 from labelling.models import Campaign
 from labelling.raters import is_still_rating
-from labelling.views.agreement import hidden_from
 
 
 @allow(ENGINEERS)
 def index(request: UserRequest) -> HttpResponse:
     context = {
-        "page": page_of(request, ModelVersion.objects.all(), 20),
+        "page": page_of(request, ModelVersion.objects.filter(kind=SIMILARITY), 20),
         "campaigns": Campaign.objects.exclude(state=Campaign.State.DRAFT)[:10],
+        "kinds": KINDS.values(),
     }
     return render(request, "registry/list.html", context)
 
 
 @allow(ENGINEERS)
+def of_kind(request: UserRequest, kind: str) -> HttpResponse:
+    if kind not in KINDS:
+        raise Http404
+    context = {
+        "page": page_of(request, ModelVersion.objects.filter(kind=kind), 20),
+        "datasets": DataSet.objects.filter(kind=kind)
+        .annotate(size=Count("images"))
+        .order_by("-pk"),
+        "kind": KINDS[kind],
+        "kinds": KINDS.values(),
+    }
+    return render(request, "registry/masks/list.html", context)
+
+
+@allow(ENGINEERS)
 def detail(request: UserRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
+    if version.kind in KINDS:
+        return _segmentation_detail(request, version)
     sways = version.snapshot and is_still_rating(version.snapshot.campaign, request.user)
     context = {
         "alpha": {} if sways else version.card.alpha,
@@ -43,10 +62,30 @@ def detail(request: UserRequest, pk: int) -> HttpResponse:
     return render(request, "registry/detail.html", context)
 
 
+def _segmentation_detail(request: UserRequest, version: ModelVersion) -> HttpResponse:
+    card = version.segmentation
+    context = {
+        "found": evaluation_context(card.validation, card.calibration),
+        "version": version,
+        "card": card,
+        "kind": KINDS[version.kind],
+        "recipe": PRESETS.get(card.recipe.preset, card.recipe.preset),
+        "scores": score_rows([card.validation]),
+        "chart": loss_chart(round_curves(card.history)),
+    }
+    return render(request, "registry/masks/model.html", context)
+
+
 @allow(ENGINEERS)
 def download(request: UserRequest, pk: int) -> FileResponse:
-    file = storage.local_path(get_object_or_404(ModelVersion, pk=pk).file).open("rb")
-    return FileResponse(file, as_attachment=True, filename=f"similarity-{pk}.safetensors")
+    version = get_object_or_404(ModelVersion, pk=pk)
+    file = storage.local_path(version.file).open("rb")
+    return FileResponse(file, as_attachment=True, filename=f"{version.kind}-{pk}.safetensors")
+
+
+@allow(ENGINEERS)
+def picture(request: UserRequest, pk: int) -> FileResponse:
+    return storage.jpeg_response(get_object_or_404(ModelVersion, pk=pk).picture)
 
 
 @allow(ADMINS)
@@ -54,29 +93,23 @@ def download(request: UserRequest, pk: int) -> FileResponse:
 def activate(request: UserRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
     versions.activate(version)
-    messages.success(request, f"{version} now answers queries.")
+    does = "answers queries" if version.kind == SIMILARITY else f"segments {version.kind}"
+    messages.success(request, f"{version} now {does}.")
     return redirect(version)
 
 
 @allow(ADMINS)
-def train(request: UserRequest, slug: str) -> HttpResponse:
-    campaign = get_object_or_404(Campaign, slug=slug)
-    if hidden := hidden_from(request, campaign):
-        return hidden
-    form = TrainingForm(request.POST or None, campaign=campaign)
-    if form.is_valid():
-        try:
-            return redirect(wake(new_training(campaign, by=request.user, **form.cleaned_data)))
-        except Refused as error:
-            form.add_error(None, str(error))
-    ticked = (request.POST or request.GET).getlist("leave_out")
-    left_out = [rater.name for rater in campaign.raters.all() if str(rater.pk) in ticked]
-    frame = live_frame(campaign)
-    context = {
-        "campaign": campaign,
-        "form": form,
-        "pairs": usable_rows(campaign, frame, left_out)["pair"].nunique(),
-        "alpha": alpha_before_and_after(campaign, frame, left_out),
-        "versions": ModelVersion.objects.filter(snapshot__campaign=campaign),
-    }
-    return render(request, "registry/train.html", context)
+def import_model(request: UserRequest) -> HttpResponse:
+    form = ImportForm(*posted(request))
+    if not form.is_valid():
+        return render(request, "registry/import.html", {"form": form})
+    file = form.cleaned_data["file"]
+    job = new_job(
+        "inference.registry.importing.import_model",
+        title=f"Import {file.name}",
+        queue=Queue.ASSESS,
+        owner=request.user,
+        file=storage.store("uploads", file),
+        name=file.name,
+    )
+    return redirect(wait_for(wake(job), seconds=5).result_url or job)

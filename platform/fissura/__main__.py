@@ -11,8 +11,10 @@ Usage: fissura COMMAND [options]
   campaign    Create and open a rating campaign with the paper's design
   patterns    Write generated crack patterns as PNG and JSON
   agreement   Report the raters' agreement in a table or a Zooniverse export
-  train       Train and register a similarity model
+  train       Train a similarity model, or a segmentation model
   query       Find the nearest library patterns and the likely causes
+  segment     Find joints, mortar, cracks or delamination, and where to check them
+  evaluate    Score a segmentation model on labelled images, and calibrate its risk
 
 `fissura COMMAND --help` lists a command's options, and `fissura help` Django's own commands."""
 

@@ -24,7 +24,7 @@ class FissuraCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             if self.needs_home:
-                _prepare_home()
+                set_up_home()
             return super().execute(*args, **options)
         except Refused as error:
             raise CommandError(error) from error
@@ -33,7 +33,7 @@ class FissuraCommand(BaseCommand):
         self.stderr.write(message, style_func=str)
 
 
-def _prepare_home() -> None:
+def set_up_home() -> None:
     try:
         prepare_home()
     except OSError as error:
@@ -41,6 +41,17 @@ def _prepare_home() -> None:
             f"The data folder {settings.HOME} cannot be used: {error.strerror}. "
             "Set FISSURA_HOME to a folder that you can write to."
         ) from error
+
+
+def number(lowest: float, highest: float) -> Callable[[str], float]:
+    """An argument type."""
+
+    def number(text: str) -> float:
+        if not lowest <= float(text) <= highest:
+            raise ArgumentTypeError(f"give a number from {lowest} to {highest:,}")
+        return float(text)
+
+    return number
 
 
 def whole_number(lowest: int, highest: int) -> Callable[[str], int]:

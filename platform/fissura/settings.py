@@ -47,6 +47,7 @@ INSTALLED_APPS = [
     "labelling",
     "inference.registry",
     "inference.library",
+    "inference.surveys",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -103,6 +104,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MEDIA_ROOT = HOME / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
 MAX_REQUEST_BYTES = 501 * 2**20
+DATA_UPLOAD_MAX_NUMBER_FILES = 200  # Each is held open, and macOS allows a process 256.
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = [

@@ -10,6 +10,7 @@ from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.http import FileResponse, Http404
 
 
 def store(folder: str, content: "File[Any] | bytes", *, like: str = "") -> str:
@@ -34,6 +35,14 @@ def discard(key: str) -> None:
         transaction.on_commit(lambda: default_storage.delete(key))
 
 
-def discard_file_of(instance: Any, **kwargs: Any) -> None:
-    """A `post_delete` receiver for rows that keep their key in `file`."""
-    discard(instance.file)
+def discard_files_of(instance: Any, **kwargs: Any) -> None:
+    """A `post_delete` receiver for rows that keep a key in `file`, or list several as `keys`."""
+    for key in instance.keys if hasattr(instance, "keys") else [instance.file]:
+        discard(key)
+
+
+def jpeg_response(key: str) -> FileResponse:
+    """For a picture that Fissura drew."""
+    if not key:
+        raise Http404
+    return FileResponse(local_path(key).open("rb"), content_type="image/jpeg")

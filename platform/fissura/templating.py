@@ -29,6 +29,11 @@ def page_of(request: HttpRequest, rows: QuerySet[Any] | Sequence[Any], size: int
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
+def posted(request: HttpRequest) -> tuple[Any, ...]:
+    """What binds a form, even when nothing was filled in."""
+    return (request.POST, request.FILES) if request.method == "POST" else ()
+
+
 @register.filter
 def figure(value: float | None, digits: int = 2) -> str:
     return "undefined" if value is None else f"{value:z.{digits}f}".replace("-", "\u2212")

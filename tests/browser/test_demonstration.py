@@ -17,7 +17,11 @@ PAGES = {
     **{name: f"/{name}/" for name in ("queries", "library", "models", "jobs", "people", "account")},
     "query": "/queries/1/",
     "archetype": "/library/archetypes/102/",
-    "model": "/models/2/",
+    "model": "/models/4/",
+    "segmentation-model": "/models/3/",
+    "segmentation-models": "/models/of/mortar/",
+    "no-models": "/models/of/delamination/",
+    "import-model": "/models/import/",
     "job": "/jobs/4/",
     "upload": "/agreement/",
 }

@@ -14,11 +14,13 @@ RATERS = """home account revoke-token schema introduction example rate finish
     api-next api-rating api-image"""
 ENGINEERS = """jobs job cancel-job retry-job upload-table table delete-table models model
     download-model queries query delete-query query-upload query-pattern library archetype entry
-    api-queries api-query"""
+    api-queries api-query job-picture models-of model-picture dataset image-preview image-overlay
+    compare comparison scoring-picture"""
 ADMINS = """remove-demo people change-access password-link withdraw campaigns new-campaign campaign
     design change-state delete-campaign pairs pair item join raters rater remove-rater restore-rater
     anonymise agreement exports take-snapshot import-table train activate
-    api-ratings api-means api-zooniverse api-snapshot"""
+    api-ratings api-means api-zooniverse api-snapshot import-model new-dataset add-images
+    delete-dataset train-masks remove-image calibrate"""
 RANKS = {
     name: rank
     for rank, names in enumerate([ANYONE, RATERS, ENGINEERS, ADMINS])

@@ -14,7 +14,7 @@ from tests.support import eventually
 
 TRAIN = """
 from fissura.jobs.actions import wake
-from inference.registry.launching import new_training
+from inference.registry.ratings.launching import new_training
 from tests.support import *
 campaign = make_campaign(8)
 for rater in add_raters(campaign, 3): rate(rater)

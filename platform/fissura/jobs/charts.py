@@ -12,8 +12,8 @@ def loss_chart(curves: Mapping[str, Sequence[float]]) -> Spec:
             "mode": "lines+markers",
             "line": {"dash": "dot" if number else "solid"},
             "marker": {"size": 5},
-            "hovertemplate": "Epoch %{x}: %{y:.3f}",
+            "hovertemplate": "Round %{x}: %{y:.3f}",
         }
         for number, (name, losses) in enumerate(curves.items())
     ]
-    return plot(traces, x=axis("Epoch", rangemode="tozero"), y=axis("Loss"))
+    return plot(traces, x=axis("Round of training", rangemode="tozero"), y=axis("Loss"))

@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from fissura.accounts.models import User
-from fissura.storage import discard_file_of
+from fissura.storage import discard_files_of
 
 
 class Queue(models.TextChoices):
@@ -54,7 +54,9 @@ class Job(models.Model):
     progress_at_start = models.FloatField(default=0)
     message = models.TextField(blank=True)
     curves = models.JSONField(default=dict)
-    """Losses by name, one value an epoch."""
+    """Losses by name, one value a round."""
+    picture = models.CharField(max_length=100, blank=True)
+    """The key of a JPEG that shows how the work is going."""
     result_url = models.CharField(max_length=300, blank=True)
 
     created_at = models.DateTimeField(default=timezone.now)
@@ -73,6 +75,10 @@ class Job(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.pk])
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.file, self.picture]
 
     @property
     def unfinished(self) -> bool:
@@ -101,4 +107,4 @@ class LogLine(models.Model):
         return self.text
 
 
-models.signals.post_delete.connect(discard_file_of, Job)
+models.signals.post_delete.connect(discard_files_of, Job)

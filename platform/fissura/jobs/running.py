@@ -58,11 +58,17 @@ class Run:
         return storage.local_path(self.job.file).read_bytes() if self.job.file else None
 
     def save_checkpoint(self, state: bytes) -> None:
+        self._replace("file", "checkpoints", state)
+
+    def show(self, jpeg: bytes) -> None:
+        self._replace("picture", "previews", jpeg)
+
+    def _replace(self, field: str, folder: str, content: bytes) -> None:
         with self.writing():
-            key = storage.store("checkpoints", state)
-            self.write(file=key)
-            storage.discard(self.job.file)
-        self.job.file = key
+            key = storage.store(folder, content)
+            self.write(**{field: key})
+            storage.discard(getattr(self.job, field))
+        setattr(self.job, field, key)
 
     @contextmanager
     def finishing(self) -> Iterator[Job]:

@@ -1,7 +1,8 @@
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from fissura import storage
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
 from fissura.jobs import actions
 from fissura.jobs.charts import loss_chart
@@ -25,6 +26,11 @@ def job(request: UserRequest, pk: int) -> HttpResponse:
     found = _job(request, pk)
     context = {"job": found, "chart": found.curves and loss_chart(found.curves)}
     return render(request, "jobs/detail.html", context)
+
+
+@allow(ENGINEERS)
+def picture(request: UserRequest, pk: int) -> FileResponse:
+    return storage.jpeg_response(_job(request, pk).picture)
 
 
 @allow(ENGINEERS)

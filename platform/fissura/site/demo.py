@@ -15,9 +15,9 @@ from fissura.jobs.models import Queue
 from fissura.jobs.running import Run
 from inference.library.models import Query
 from inference.library.queries import ask, forget
-from inference.registry.launching import new_training
 from inference.registry.models import ModelVersion
-from inference.registry.versions import register_starter
+from inference.registry.ratings.launching import new_training
+from inference.registry.versions import register_starters
 from labelling import campaigns, raters
 from labelling.assigning import deal, record, turn_of
 from labelling.models import Campaign
@@ -109,4 +109,4 @@ def remove_demo() -> None:
     if campaign := demo_campaign():
         ModelVersion.objects.filter(snapshot__campaign=campaign).delete()
         campaigns.delete_campaign(campaign)
-        register_starter()
+        register_starters()

@@ -7,14 +7,14 @@ from fissura.accounts.access import ADMINS, PUBLIC, SIGNED_IN, UserRequest, allo
 from fissura.jobs.models import Job
 from fissura.site import demo
 from inference.library.models import Query
-from inference.registry.models import ModelVersion
+from inference.registry.models import SIMILARITY, ModelVersion
 from labelling.campaigns import with_totals
 from labelling.models import Campaign
 
 
 @allow(PUBLIC)
 def healthz(request: HttpRequest) -> HttpResponse:
-    if ModelVersion.objects.filter(active=True).exists():
+    if ModelVersion.objects.filter(kind=SIMILARITY, active=True).exists():
         return HttpResponse("ok\n", "text/plain")
     return HttpResponse("starting\n", "text/plain", status=503)
 
@@ -29,7 +29,7 @@ def home(request: UserRequest) -> HttpResponse:
         "campaigns": with_totals()[:5],
         "jobs": Job.objects.visible_to(user).unfinished()[:5],
         "queries": Query.objects.visible_to(user).select_related("job")[:5],
-        "version": ModelVersion.objects.filter(active=True).first(),
+        "version": ModelVersion.objects.filter(kind=SIMILARITY, active=True).first(),
     }
     return render(request, "home.html", context)
 

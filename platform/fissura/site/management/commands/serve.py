@@ -16,7 +16,7 @@ from fissura.errors import Refused
 from fissura.jobs.models import Queue
 from fissura.site.supervisor import Service
 from inference.library.stock import restock
-from inference.registry.versions import register_starter
+from inference.registry.versions import register_starters
 
 
 class Command(FissuraCommand):
@@ -76,7 +76,7 @@ class Command(FissuraCommand):
             from fissura.site.demo import add_demo_once
 
             add_demo_once()
-        register_starter()
+        register_starters()
         restock()  # Only queries need it, and their worker starts after this.
 
     def _say(self, text: str) -> None:

@@ -6,7 +6,7 @@ from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job
 from fissura.jobs.models import Job, Queue
-from inference.registry.datasets import learnable, require_enough, usable_rows
+from inference.registry.ratings.datasets import learnable, require_enough, usable_rows
 from inference.similarity.cards import Recipe, asks_as_the_paper
 from labelling.frames import snapshot_frame
 from labelling.models import Campaign, Rater
@@ -34,7 +34,7 @@ def new_training(
     if from_starter:
         recipe = recipe.model_copy(update={"learning_rate": recipe.learning_rate / 20})
     return new_job(
-        "inference.registry.training.train_similarity",
+        "inference.registry.ratings.training.train_similarity",
         title=f"Train on {campaign}",
         queue=Queue.TRAIN,
         owner=by,

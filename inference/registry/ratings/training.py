@@ -3,10 +3,10 @@
 import time
 from typing import Any
 
-from fissura import storage
 from fissura.jobs.running import Run
-from inference.registry.datasets import alpha_before_and_after, examples_of, usable_rows
-from inference.registry.models import ModelVersion
+from inference.registry.models import SIMILARITY
+from inference.registry.ratings.datasets import alpha_before_and_after, examples_of, usable_rows
+from inference.registry.versions import register
 from inference.similarity.cards import STARTER, Recipe, loss_curves
 from inference.similarity.files import load_network, model_bytes
 from inference.similarity.fitting import Training
@@ -55,9 +55,5 @@ def train_similarity(
     )
     card.left_out, card.alpha = left_out, alpha_before_and_after(campaign, frame, left_out)
     with run.finishing() as job:
-        version = ModelVersion.objects.create(
-            file=storage.store("models", model_bytes(network, card), like=STARTER.name),
-            metadata=card.model_dump(mode="json"),
-            snapshot=snapshot,
-        )
+        version = register(SIMILARITY, model_bytes(network, card), snapshot=snapshot)
         job.message, job.result_url = f"{version} is trained.", version.get_absolute_url()

@@ -1,0 +1,95 @@
+from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from fissura.commands import FissuraCommand, number
+from fissura.errors import Refused
+from fissura.outputs import drafts_for, require_writable
+from inference.registry.commands import (
+    add_sampling_arguments,
+    chosen_model,
+)
+from inference.registry.refusing import refusing
+from inference.segmentation.cards import Samples
+from inference.segmentation.kinds import KINDS
+from inference.segmentation.rasters import open_raster, require_raster
+
+
+class Command(FissuraCommand):
+    help = "Segment rasters, with maps of uncertainty and a risk for each patch."
+    needs_home = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("rasters", nargs="+", type=Path, metavar="RASTER")
+        parser.add_argument("--kind", required=True, choices=list(KINDS))
+        parser.add_argument("--out", required=True, type=Path, metavar="DIR")
+        add_sampling_arguments(parser)
+        parser.add_argument(
+            "--reduce",
+            type=number(0.25, 64),
+            metavar="R",
+            help="show the model the raster R times smaller (as suits the size of its blocks)",
+        )
+        parser.add_argument(
+            "--pixel-mm", type=number(0.001, 10_000), metavar="P", help="to report areas in m\u00b2"
+        )
+
+    @refusing()
+    def handle(self, *, rasters: list[Path], kind: str, out: Path, **options: Any) -> str:
+        _check(rasters, out)
+        path, name = chosen_model(kind, options["model"])
+        # These load torch, which takes seconds that --help and a mistake should not.
+        from inference.segmentation.files import load_model
+        from inference.segmentation.segmenting import segment
+
+        model, lines = load_model(path), []
+        settings = {
+            "samples": Samples(**options),
+            "reduction": options["reduce"],
+            "pixel_mm": options["pixel_mm"],
+            "model_name": name,
+        }
+        with drafts_for(out) as drafts:
+            for file in rasters:
+                (folder := drafts / file.stem).mkdir()
+                with open_raster(file) as raster:
+                    report = segment(raster, model, folder, progress=self._ticker(file), **settings)
+                lines.append(f"{out / file.stem}: {_headline(report)}, risk {report['risk']:.2f}")
+        return "\n".join(
+            [*lines, f"{name}, trained on {model.card.trained_on}: {model.card.standing}."]
+        )
+
+    def _ticker(self, file: Path) -> Callable[[float], None]:
+        began = said = monotonic()
+
+        def tick(share: float) -> None:
+            nonlocal said
+            if share == 1:
+                self.progress(f"{file}: done.")
+            elif monotonic() - said > 5:
+                said = monotonic()
+                self.progress(
+                    f"{file}: {share:.0%}, about {(said - began) * (1 / share - 1):.0f} s left."
+                )
+
+        return tick
+
+
+def _check(rasters: list[Path], out: Path) -> None:
+    stems: dict[str, Path] = {}
+    for file in rasters:
+        require_raster(file)
+        if (other := stems.setdefault(file.stem.casefold(), file)) is not file:
+            raise Refused(f"{other} and {file} would share a folder of results. Rename one.")
+        if file.resolve().parent == (out / file.stem).resolve() and file.suffix == ".tif":
+            raise Refused(f"The results would go where {file} is. Choose another folder.")
+        require_writable(out / file.stem / "report.json")
+
+
+def _headline(report: dict[str, Any]) -> str:
+    if "blocks" in report:
+        return f"{report['blocks']:,} whole blocks"
+    state = "cracked" if "cracked_percent" in report else "delaminated"
+    return f"{report[f'{state}_percent']:.1f} % {state}"

@@ -1,0 +1,88 @@
+"""`fissura train KIND`, for the kinds of segmentation."""
+
+import hashlib
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from fissura.commands import number, set_up_home, whole_number
+from fissura.errors import Refused
+from fissura.outputs import require_writable, write_whole
+from inference.registry.commands import (
+    chosen_model,
+    folder_title,
+    score_lines,
+)
+from inference.registry.refusing import refusing
+from inference.registry.versions import activate, register, register_starters
+from inference.segmentation.kinds import KINDS
+from inference.segmentation.recipes import MOST_MINUTES, PRESETS, Recipe, recipe_for
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--images", required=True, type=Path, metavar="DIR")
+    add("--masks", required=True, type=Path, metavar="DIR")
+    add("--out", required=True, type=Path, metavar="MODEL", help="the .safetensors file to write")
+    add("--minutes", type=number(0.01, MOST_MINUTES), metavar="M", help="the time budget (10)")
+    add("--steps", type=whole_number(1, 10**9), metavar="N", help="a budget that repeats exactly")
+    add("--preset", choices=list(PRESETS), default="compact")
+    add("--from", dest="start", metavar="MODEL", help='fine-tune this file, or the "active" model')
+    add(
+        "--val-images", type=Path, metavar="DIR", help="hold these out, and not a fifth of --images"
+    )
+    add("--val-masks", type=Path, metavar="DIR")
+    add("--title", help="what the images are, for the model's card (their folder's name)")
+    add("--credit", default="", help="who made the images and masks, and their licence")
+    add("--simulated", action="store_true", help="the images are not of real structures")
+
+
+@refusing()
+def train(say: Callable[[str], None], *, out: Path, steps: int | None, **options: Any) -> str:
+    began, kind = time.monotonic(), KINDS[options["kind"]]
+    from inference.segmentation.pairing import pairs_in
+
+    pairs = pairs_in(options["images"], options["masks"])
+    if bool(options["val_images"]) != bool(options["val_masks"]):
+        raise Refused("Give both --val-images and --val-masks, or neither.")
+    held = pairs_in(options["val_images"], options["val_masks"]) if options["val_images"] else []
+    require_writable(out)
+    # These load torch, which takes seconds that --help and a mistake should not.
+    from inference.segmentation.examples import load
+    from inference.segmentation.files import load_model
+    from inference.segmentation.learning import Lesson
+
+    if (path := options["start"]) == "active":
+        path, _ = chosen_model(kind.name, None)
+    start = load_model(Path(path)) if path else None
+    minutes = options["minutes"] or (None if steps else Recipe().minutes)
+    recipe = recipe_for(kind, options["preset"], minutes=minutes, steps=steps, seed=options["seed"])
+    validation = load(held, kind) if held else []
+    lesson = Lesson(
+        kind, recipe, load(pairs, kind), validation=validation, start=start, began=began
+    )
+    identity = hashlib.sha256(repr([lesson.fingerprint, recipe, start and start.card]).encode())
+    checkpoint = out.with_name(f"{out.name}.{identity.hexdigest()[:8]}.checkpoint")
+    try:
+        for news in lesson.follow(checkpoint.read_bytes() if checkpoint.exists() else None):
+            if lesson.training.history:
+                write_whole(checkpoint, lesson.training.checkpoint())
+            say(news)
+    except KeyboardInterrupt:
+        raise Refused("Interrupted. The same command resumes from the last round.") from None
+    title = options["title"] or folder_title(options["images"])
+    model = lesson.finish(data=title, credit=options["credit"], simulated=options["simulated"])
+    write_whole(out, model.as_bytes())
+    checkpoint.unlink()
+    lines = [
+        f"{out}, trained on {title}: {model.card.standing}.",
+        *score_lines(model.card.validation),
+    ]
+    if options["activate"]:
+        set_up_home()
+        register_starters()
+        activate(version := register(kind.name, model.as_bytes()))
+        lines.append(f"It is now {version}, the active model of {kind.name}.")
+    return "\n".join(lines)

@@ -1,0 +1,109 @@
+"""The job that unpacks uploaded images and masks, checks each pair, and adds all or none."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
+
+from django.core.files import File
+
+from fissura import storage
+from fissura.errors import Refused
+from fissura.jobs.running import Run
+from inference.registry.models import DataSet, LabelledImage
+from inference.registry.refusing import refusing
+from inference.segmentation.examples import load, marks_with_ones
+from inference.segmentation.kinds import KINDS
+from inference.segmentation.pairing import Pair, is_raster, match, role_of, structures
+from inference.segmentation.pictures import preview
+from inference.segmentation.rasters import open_raster
+from labelling.archives import Archive
+
+
+@refusing()
+def add_images(run: Run, *, dataset_id: int, names: list[str], first_mask: int) -> None:
+    dataset, rows = DataSet.objects.get(pk=dataset_id), []
+    try:
+        with TemporaryDirectory() as folder:
+            pairs = _pairs(storage.local_path(run.job.file), names, first_mask, Path(folder))
+            _require_new(dataset, pairs)
+            run.report(f"Checking {len(pairs):,} images against their masks.")
+            ones = marks_with_ones(pairs)
+            for number, pair in enumerate(pairs):
+                run.write(progress=number / len(pairs))
+                rows.append(_stored(dataset, pair, ones))
+        with run.finishing() as job:
+            _require_new(dataset, pairs)
+            LabelledImage.objects.bulk_create(rows)
+            _regroup(dataset)
+            job.message, job.result_url = f"Added {len(rows):,} images.", dataset.get_absolute_url()
+    except Exception:
+        for row in rows:
+            storage.discard_files_of(row)
+        raise
+
+
+def _pairs(bundle: Path, names: list[str], first_mask: int, folder: Path) -> list[Pair]:
+    found: dict[bool, dict[str, Path]] = {False: {}, True: {}}
+    with ZipFile(bundle) as uploads:
+        for number, upload in enumerate(names):
+            for name, path in _unpacked(Path(uploads.extract(str(number), folder)), upload):
+                is_mask, name = role_of(name)
+                files = found[is_mask or number >= first_mask]
+                if files.setdefault(name, path) != path:
+                    raise Refused(
+                        f"Two files are named {name}. Send masks in the field for masks, or in a "
+                        'folder named "masks".'
+                    )
+    if not found[False]:
+        raise Refused("There are no images among these files. Send GeoTIFF, PNG or JPEG files.")
+    images, masks = found[False], found[True]
+    inner, inner_masks = _without_shared_folder(images), _without_shared_folder(masks)
+    return [
+        Pair(inner[name], images[inner[name]], masks[inner_masks[mask]], "")
+        for name, mask in match(inner, inner_masks).items()
+    ]
+
+
+def _unpacked(path: Path, name: str) -> Iterator[tuple[str, Path]]:
+    if name.lower().endswith(".zip"):
+        with Archive(path) as archive:
+            for number, member in enumerate(archive.images):
+                (unpacked := path.with_suffix(f".{number}")).write_bytes(archive.read(member))
+                yield member.replace("\\", "/"), unpacked
+    elif is_raster(name):
+        yield name, path
+
+
+def _without_shared_folder(names: Iterable[str]) -> dict[str, str]:
+    """Each name, by what is left of it. Two zips may call their folders differently."""
+    left = {name: name for name in names}
+    while all("/" in name for name in left) and len({name.split("/")[0] for name in left}) == 1:
+        left = {name.partition("/")[2]: whole for name, whole in left.items()}
+    return left
+
+
+def _require_new(dataset: DataSet, pairs: list[Pair]) -> None:
+    if taken := {pair.name for pair in pairs} & set(dataset.images.values_list("name", flat=True)):
+        raise Refused(
+            f"{dataset} already has an image named {min(taken)}. Remove that, or rename this one."
+        )
+
+
+def _stored(dataset: DataSet, pair: Pair, ones: bool) -> LabelledImage:
+    (example,) = load([pair], KINDS[dataset.kind], ones=ones)
+    row = LabelledImage(dataset=dataset, name=pair.name)
+    with open_raster(pair.image) as raster:
+        row.height, row.width = raster.extent.shape
+    row.labelled_px, row.target_px = example.census()[:, 2:].sum(axis=0).tolist()
+    row.preview, row.overlay = (storage.store("previews", jpeg) for jpeg in preview(example))
+    with pair.image.open("rb") as image, pair.mask.open("rb") as mask:
+        row.file, row.mask = (storage.store("labelled", File(file)) for file in (image, mask))
+    return row
+
+
+def _regroup(dataset: DataSet) -> None:
+    rows = list(dataset.images.only("name"))
+    for row, structure in zip(rows, structures([row.name for row in rows]), strict=True):
+        row.structure = structure
+    LabelledImage.objects.bulk_update(rows, ["structure"], batch_size=200)

@@ -1,0 +1,1 @@
+"""Training similarity models on ratings."""

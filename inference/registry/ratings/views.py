@@ -1,0 +1,37 @@
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from fissura.accounts.access import ADMINS, UserRequest, allow
+from fissura.errors import Refused
+from fissura.jobs.actions import wake
+from inference.registry.models import ModelVersion
+from inference.registry.ratings.datasets import alpha_before_and_after, usable_rows
+from inference.registry.ratings.forms import TrainingForm
+from inference.registry.ratings.launching import new_training
+from labelling.frames import live_frame
+from labelling.models import Campaign
+from labelling.views.agreement import hidden_from
+
+
+@allow(ADMINS)
+def train(request: UserRequest, slug: str) -> HttpResponse:
+    campaign = get_object_or_404(Campaign, slug=slug)
+    if hidden := hidden_from(request, campaign):
+        return hidden
+    form = TrainingForm(request.POST or None, campaign=campaign)
+    if form.is_valid():
+        try:
+            return redirect(wake(new_training(campaign, by=request.user, **form.cleaned_data)))
+        except Refused as error:
+            form.add_error(None, str(error))
+    ticked = (request.POST or request.GET).getlist("leave_out")
+    left_out = [rater.name for rater in campaign.raters.all() if str(rater.pk) in ticked]
+    frame = live_frame(campaign)
+    context = {
+        "campaign": campaign,
+        "form": form,
+        "pairs": usable_rows(campaign, frame, left_out)["pair"].nunique(),
+        "alpha": alpha_before_and_after(campaign, frame, left_out),
+        "versions": ModelVersion.objects.filter(snapshot__campaign=campaign),
+    }
+    return render(request, "registry/train.html", context)

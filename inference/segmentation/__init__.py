@@ -1,0 +1,1 @@
+"""One engine for joints, mortar, cracks and delamination: training, sampling, risk and scores."""

@@ -1,0 +1,99 @@
+"""All that is said of a raster, a tile at a time. Nothing depends on the size of the tiles."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from inference.segmentation import risk
+from inference.segmentation.blocks import SMALLEST_BLOCK_PX, without_specks
+from inference.segmentation.boxes import Patch, Tile, tiles
+from inference.segmentation.cards import Samples
+from inference.segmentation.kinds import Kind
+from inference.segmentation.networks import Network
+from inference.segmentation.rasters import Floats, Mask
+from inference.segmentation.sampling import Sampler
+from inference.segmentation.tallies import Part, Tally, tally
+from inference.segmentation.windows import Readable
+
+
+class Finding(NamedTuple):
+    """Figures are NaN for a method that drew no samples, and for a patch without data."""
+
+    patch: Patch
+    assessed_px: int
+    target_px: int
+    mcd_avc: float
+    mcd_umiou: float
+    tta_avc: float
+    tta_umiou: float
+    risk: float
+
+
+@dataclass(frozen=True)
+class Assessed:
+    """The arrays cover `tile.judged`."""
+
+    tile: Tile
+    valid: Mask
+    mask: Mask
+    probability: Floats
+    mcd: Floats
+    tta: Floats
+    findings: list[Finding]
+
+
+def assess(
+    source: Readable, frozen: Network, kind: Kind, samples: Samples, *, patches_a_side: int = 0
+) -> Iterator[Assessed]:
+    for tile in tiles(source.extent, patches_a_side=patches_a_side or frozen.patches_a_side):
+        yield assess_tile(source, tile, frozen, kind, samples)
+
+
+def assess_tile(
+    source: Readable, tile: Tile, frozen: Network, kind: Kind, samples: Samples
+) -> Assessed:
+    """The mask comes from plain passes, so more samples refine only the uncertainty."""
+    box = tile.judged
+    around = box.grown(SMALLEST_BLOCK_PX, within=source.extent)  # A speck here lies whole in it.
+    sampler, core = Sampler(frozen, source, around), box.inside(around)
+    plain = sampler.plain()
+    mask = (plain > 0.5).cpu().numpy() & sampler.valid
+    if kind.encloses_blocks:
+        mask = without_specks(mask) & sampler.valid
+    mask, valid, plain = mask[core], sampler.valid[core], plain[core]
+    probability = plain.cpu().numpy()
+    probability = np.where(mask, probability.clip(0.501), probability)  # Filled specks agree.
+    parts = [patch.judged.inside(box) for patch in tile.patches]
+
+    def tallied(batches: Iterator[Tensor], witnesses: int) -> Tally:
+        wanted = batches if valid.any() else ()
+        return tally(wanted, near=plain, valid=valid, parts=parts, keep=witnesses)
+
+    mcd = tallied(sampler.mcd(samples.mcd, box, seed=samples.seed), risk.MCD_WITNESSES)
+    tta = tallied(sampler.tta(samples.tta, box, seed=samples.seed), risk.TTA_WITNESSES)
+
+    def risk_of(part: Part, umiou: float) -> float:
+        if not kind.encloses_blocks:
+            mean = (mcd.mean[part] + tta.mean[part]) / 2
+            return risk.area_risk(mask[part], mean, valid=valid[part])
+        witnesses = [sample[part] for sample in mcd.kept + tta.kept]
+        return risk.block_risk(
+            mask[part],
+            probability[part],
+            witnesses,
+            valid=valid[part],
+            agreement=umiou if samples.tta else 1,
+        )
+
+    findings = []
+    for n, (patch, part) in enumerate(zip(tile.patches, parts, strict=True)):
+        assessed_px, target_px = (int(m[patch.box.inside(box)].sum()) for m in (valid, mask))
+        figures = [np.nan] * 5
+        if assessed_px:
+            figures = [mcd.avc[n], mcd.umiou[n], tta.avc[n], tta.umiou[n]]
+            figures.append(risk_of(part, tta.umiou[n]))
+        findings.append(Finding(patch, assessed_px, target_px, *figures))
+    return Assessed(tile, valid, mask, probability, mcd.spread, tta.spread, findings)

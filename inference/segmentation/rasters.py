@@ -1,0 +1,126 @@
+"""Reading any raster by window."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import rasterio
+import rasterio.shutil
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+from rasterio.enums import ColorInterp
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+
+from crackgen import images
+from inference.errors import Unusable
+from inference.segmentation.boxes import Box
+
+Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+DRIVERS = ["GTiff", "PNG", "JPEG", "WEBP", "BMP", "GIF"]
+"""GDAL's other formats include some that name further files and hosts to read."""
+SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif")
+MAX_PIXELS = 20_000_000_000
+CACHE_BYTES = 128 * 2**20
+
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
+
+
+class Raster:
+    def __init__(self, dataset: Any, name: str) -> None:
+        self.dataset, self.name = dataset, name
+        self.extent = Box(0, 0, dataset.height, dataset.width)
+        meanings = list(dataset.colorinterp)
+        colours = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
+        if set(colours) <= set(meanings):
+            self.bands = [meanings.index(colour) + 1 for colour in colours]
+        else:
+            self.bands = [1, 2, 3] if dataset.count >= 3 else [1]
+        self.palette = None
+        if meanings[0] == ColorInterp.palette:
+            self.palette = np.array(list(dataset.colormap(1).values()), np.uint8)[:, :3].T
+        self.dtype = np.dtype(dataset.dtypes[0] if self.palette is None else np.uint8)
+
+    @property
+    def place(self) -> dict[str, Any]:
+        """What puts another raster where this one is, as rasterio takes it."""
+        points, crs = self.dataset.gcps
+        if points:
+            return {"gcps": points, "crs": crs}
+        return {"crs": self.dataset.crs, "transform": self.dataset.transform}
+
+    def read(self, box: Box) -> tuple[Floats, Mask]:
+        """One band or three, and which pixels hold data. The others read as 0."""
+        with _naming(self.name):
+            values = self.dataset.read(self.bands, window=box.window)
+            valid = self.dataset.read_masks(self.bands, window=box.window).any(axis=0)
+        if self.palette is not None:
+            values = self.palette.take(values[0], axis=1, mode="clip")
+        if self.dtype.kind == "f":
+            valid &= np.isfinite(values).all(axis=0)
+        return np.where(valid, values, 0).astype(np.float32), valid
+
+
+@contextmanager
+def open_raster(path: Path, *, name: str = "") -> Iterator[Raster]:
+    """A photo is turned upright. `name` is what messages call the file."""
+    name = name or str(path)
+    with ExitStack() as stack:
+        stack.enter_context(rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES))
+        with _naming(name):
+            dataset = stack.enter_context(_dataset(path, name))
+            turned = _is_turned(path, dataset)
+            in_strips = dataset.block_shapes[0][1] == dataset.width
+            if turned or (in_strips and dataset.height * dataset.width > 2**22):
+                copy = Path(stack.enter_context(TemporaryDirectory())) / "copy.tif"
+                if turned:
+                    images.open_image(path).save(copy)
+                else:  # Each window would decode whole rows, and in a PNG all rows above them.
+                    rasterio.shutil.copy(dataset, copy, driver="GTiff", tiled=True)
+                dataset = stack.enter_context(rasterio.open(copy))
+        yield Raster(dataset, name)
+
+
+def require_raster(path: Path) -> None:
+    """A quick look at the header."""
+    with rasterio.Env(), _naming(str(path)):
+        _dataset(path, str(path)).close()
+
+
+def _dataset(path: Path, name: str) -> Any:
+    if not path.is_file():
+        raise Unusable(f"{name} is not a file. Check the path.")
+    dataset = rasterio.DatasetReader(path.resolve(), driver=DRIVERS)
+    if dataset.height * dataset.width > MAX_PIXELS:
+        dataset.close()
+        raise Unusable(f"{name} has over {MAX_PIXELS:,} pixels. Cut it into parts.")
+    return dataset
+
+
+def _is_turned(path: Path, dataset: Any) -> bool:
+    """GDAL ignores the tag by which a camera says that it was held on its side."""
+    if dataset.dtypes[0] == "uint8" and dataset.height * dataset.width <= images.MAX_PIXELS:
+        with suppress(UnidentifiedImageError), Image.open(path, formats=images.FORMATS) as file:
+            # The PNG class's own getexif would decode the whole image.
+            return Image.Image.getexif(file).get(ExifTags.Base.Orientation, 1) in range(2, 9)
+    return False
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise Unusable(f"The name {name!a} is not UTF-8. Rename the file.") from error
+    except images.UnreadableFile as error:
+        raise Unusable(f"{name}: {error}") from error
+    except (RasterioError, rasterio._err.CPLE_BaseError) as error:
+        raise Unusable(
+            f"{name} is not a raster that can be read, or it is cut short. "
+            "Save it as GeoTIFF, PNG or JPEG."
+        ) from error

@@ -1,0 +1,59 @@
+"""One figure for a patch, from 0 to 1: how much of its quality is likely to be missing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from inference.segmentation.blocks import Blocks
+from inference.segmentation.rasters import Floats, Mask
+
+MCD_WITNESSES, TTA_WITNESSES = 4, 12
+"""How many samples are split into blocks. More change the ranking little, and cost time."""
+THRESHOLDS = (0.2, 0.8)
+NEGLIGIBLE_PX = 50
+
+
+def block_risk(
+    mask: Mask, probability: Floats, samples: Sequence[Mask], *, valid: Mask, agreement: float
+) -> float:
+    """Blocks are trusted if they survive other samples and thresholds, and look like blocks.
+
+    `agreement` is the augmented samples' UMIOU, or 1 without any.
+    """
+    if not valid.all():  # Small holes must not cut a blank wall into pieces that look like blocks.
+        valid = valid | ndimage.binary_closing(valid, iterations=4)
+    blocks = Blocks(valid & ~mask)
+    if not blocks.count:
+        return 1.0
+
+    def stability(masks: Sequence[Mask]) -> float:
+        return float(np.mean([blocks.ious_with_nearest(Blocks(valid & ~m)) for m in masks]))
+
+    stable = stability([probability > threshold for threshold in THRESHOLDS])
+    if samples:
+        stable = (stable + stability(samples)) / 2
+    return 1 - stable * (1 + agreement) / 2 * (1 - _unexplained(blocks, mask, valid) ** 2)
+
+
+def area_risk(mask: Mask, probability: Floats, *, valid: Mask) -> float:
+    """One minus the Dice to expect if each pixel is the target with its probability.
+
+    An empty mask is therefore risky if the samples, taken together, saw something.
+    """
+    chances, marked = probability[valid].astype(float), mask[valid]
+    overlap, total = chances[marked].sum(), chances.sum() + marked.sum()
+    return float(1 - (2 * overlap + NEGLIGIBLE_PX) / (total + NEGLIGIBLE_PX))
+
+
+def _unexplained(blocks: Blocks, mask: Mask, valid: Mask) -> float:
+    """The share of the patch that is not masonry as found, however sure the model is of it.
+
+    That is a region that fills the patch, dwarfs the whole blocks, or is large and ragged, and
+    joints that cover more than any wall's do.
+    """
+    shares = blocks.areas / valid.sum()
+    odd = (shares > 0.75) | ((shares > 0.25) & (blocks.fullness < 0.8))
+    if blocks.enclosed.sum() >= 3:
+        odd |= blocks.areas > 8 * np.median(blocks.areas[blocks.enclosed])
+    return float(min(1, shares[odd].sum() + max(0, 2 * mask[valid].mean() - 1)))
