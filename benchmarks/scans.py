@@ -1,0 +1,139 @@
+"""Simulated lidar scans of masonry tunnels, whose true shape and relief are known."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import laspy
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+COURSE_M, BLOCK_M, JOINT_M = 0.3, 0.6, 0.02
+
+
+@dataclass(frozen=True)
+class Scan:
+    """`along` runs from 0, and `across` from the crown to the right. Relief is inwards."""
+
+    length_m: float = 30
+    profile: Literal["horseshoe", "ellipse", "arch", "circle"] = "horseshoe"
+    width_m: float = 4.6
+    curve_radius_m: float = 250
+    grade: float = 0.015
+    heading_deg: float = 30
+    swell: float = 0.015
+    """How much the section widens and narrows, over 35 m."""
+    origin: tuple[float, float, float] = (451_234.0, 5_206_789.0, 88.0)
+    spacing_m: float = 0.01
+    noise_m: float = 0.001
+    clutter: bool = True
+    """Track bed, rails, cables, a niche, a portal's face, a hole and stray points."""
+    damage: bool = True
+    seed: int = 0
+
+    @cached_property
+    def _section(self) -> tuple[Values, Values, Values]:
+        """Across, right and up, from the crown to the foot of the right wall."""
+        half, turn = self.width_m / 2, np.linspace(0, 1, 2000)
+        if self.profile == "arch":
+            angle = np.minimum(2 * turn, 1) * np.pi / 2
+            u, v = half * np.sin(angle), half * (np.cos(angle) - np.maximum(2 * turn - 1, 0))
+        elif self.profile == "horseshoe":
+            angle = turn * np.radians(132)
+            u, v = half * np.sin(angle), half * np.cos(angle) * np.where(angle > np.pi / 2, 1.7, 1)
+        else:
+            angle, tall = turn * np.radians(125), 1.25 if self.profile == "ellipse" else 1
+            u, v = half * np.sin(angle), half * tall * np.cos(angle)
+        return np.concatenate([[0], np.hypot(np.diff(u), np.diff(v)).cumsum()]), u, v
+
+    @property
+    def half_girth_m(self) -> float:
+        return float(self._section[0][-1])
+
+    @property
+    def bulge_at(self) -> tuple[float, float]:
+        """It is 30 mm high, 3 m long and 2 m wide."""
+        return 0.3 * self.length_m, 0.4 * self.half_girth_m
+
+    @property
+    def spall_at(self) -> tuple[float, float]:
+        """It is 20 mm deep, and 2 m square."""
+        return 0.7 * self.length_m, -0.3 * self.half_girth_m
+
+    def relief(self, along: Values, across: Values) -> Values:
+        course, up = np.divmod(across + 60, COURSE_M)
+        block, on = np.divmod(along + course % 2 * BLOCK_M / 2, BLOCK_M)
+        faces = np.random.default_rng(self.seed).normal(0, 0.002, (97, 89))
+        relief = faces[course.astype(int) % 97, block.astype(int) % 89]
+        relief = np.where((up < JOINT_M) | (on < JOINT_M), -0.008, relief)
+        if self.damage:
+            out = np.hypot((along - self.bulge_at[0]) / 1.5, across - self.bulge_at[1]).clip(0, 1)
+            spalled = np.maximum(abs(along - self.spall_at[0]), abs(across - self.spall_at[1])) < 1
+            relief += 0.03 * np.cos(out * np.pi / 2) ** 2 - 0.02 * spalled
+        return relief
+
+    def on_lining(self, along: Values, across: Values, proud: Values | float) -> Values:
+        arc, *sides = self._section
+        u, v = (np.interp(abs(across), arc, side) for side in sides)
+        du, dv = (np.interp(abs(across), arc, np.gradient(side, arc)) for side in sides)
+        u = u * (1 + self.swell * np.sin(2 * np.pi * along / 35 + self.seed))
+        return self._placed(along, np.sign(across) * (u + proud * dv), v - proud * du)
+
+    def chunks(self) -> Iterator[Values]:
+        """A few metres at a time, in no order."""
+        rng, edges = np.random.default_rng(self.seed), np.linspace(0, self.length_m, 24)
+        for number in rng.permutation(len(edges) - 1):
+            yield rng.permutation(self._stretch(edges[number], edges[number + 1], rng))
+
+    def write(self, path: Path, *, per_metre: float = 1) -> Path:
+        header = laspy.LasHeader(point_format=0)
+        header.scales, header.offsets = (
+            np.full(3, 1e-4 * per_metre),
+            np.multiply(self.origin, per_metre),
+        )
+        with laspy.open(path, "w", header=header) as file:
+            for points in self.chunks():
+                record = laspy.ScaleAwarePointRecord.zeros(len(points), header=header)
+                record.x, record.y, record.z = points.T * per_metre
+                file.write_points(record)
+        return path
+
+    def _stretch(self, start: float, end: float, rng: np.random.Generator) -> Values:
+        def scatter(low: float, high: float) -> tuple[Values, Values]:
+            count = int((end - start) * (high - low) / self.spacing_m**2)
+            return rng.uniform(start, end, count), rng.uniform(low, high, count)
+
+        girth = self.half_girth_m
+        along, across = scatter(-girth, girth)
+        proud = self.relief(along, across) + rng.normal(0, self.noise_m, len(along))
+        if not self.clutter:
+            return self.on_lining(along, across, proud)
+        for cable in (0.62 * girth, 0.65 * girth, -0.7 * girth):  # Each hides the wall behind it.
+            proud[abs(across - cable + 0.02 * np.sin(3 * along)) < 0.025] = 0.12
+        proud[(abs(along - 0.5 * self.length_m) < 0.5) & (across < 1.8 - girth)] = -0.6
+        seen = np.hypot(along - 0.85 * self.length_m, across - 1) > 0.4
+        parts = [self.on_lining(along[seen], across[seen], proud[seen])]
+        foot, floor = self._section[1][-1], self._section[2][-1]
+        along, u = scatter(-foot, foot)
+        rails = 0.17 * (abs(abs(u) - 0.75) < 0.035) + 0.04 * (along % 0.65 < 0.25) * (abs(u) < 1.2)
+        parts.append(self._placed(along, u, floor + rails + rng.normal(0, 0.015, len(u))))
+        strays = rng.normal(0, 3 * self.width_m, (2, 50))
+        parts.append(self._placed(rng.uniform(start, end, 50), *strays))
+        if start == 0:
+            across, behind = rng.uniform(
+                [-girth, -2], [girth, 0], (int(girth / self.spacing_m**2), 2)
+            ).T
+            parts.append(self.on_lining(0 * across, across, behind))
+        return np.concatenate(parts)
+
+    def _placed(self, along: Values, right: Values, up: Values) -> Values:
+        first = np.radians(self.heading_deg)
+        level = (along - up * self.grade) / np.hypot(1, self.grade)
+        heading, radius = first + level / self.curve_radius_m, self.curve_radius_m + right
+        x = radius * np.sin(heading) - self.curve_radius_m * np.sin(first)
+        y = self.curve_radius_m * np.cos(first) - radius * np.cos(heading)
+        z = (along * self.grade + up) / np.hypot(1, self.grade)
+        return np.column_stack([x, y, z]) + self.origin

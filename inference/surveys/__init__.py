@@ -1,0 +1,1 @@
+"""Surveys of tunnels and decks."""

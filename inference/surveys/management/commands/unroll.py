@@ -1,0 +1,69 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from fissura.commands import FissuraCommand, number
+from fissura.outputs import drafts_for, require_writable
+from inference.registry.refusing import refusing
+from inference.tunnels.units import UNITS
+
+
+class Command(FissuraCommand):
+    help = "Unroll lidar scans of one tunnel into a depth map of its lining."
+    needs_home = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add(
+            "clouds",
+            nargs="+",
+            type=Path,
+            metavar="CLOUD",
+            help="LAS, LAZ, E57, PLY, PTS, XYZ or CSV",
+        )
+        add("--out", required=True, type=Path, metavar="DIR")
+        add("--pixel-mm", type=number(1, 100), default=5, metavar="P", help="a pixel's side (5)")
+        add("--units", choices=list(UNITS), help="(as the file says, or the tunnel's width shows)")
+        add("--start-chainage", type=number(-1e7, 1e7), default=0, metavar="METRES")
+        add("--reverse", action="store_true", help="chainage rises to the west or south")
+        add(
+            "--sides",
+            nargs=2,
+            default=["left", "right"],
+            metavar=("LEFT", "RIGHT"),
+            help="the walls' names, looking towards rising chainage",
+        )
+        add(
+            "--cylinder",
+            action="store_true",
+            help="the paper's method, and not the tunnel's own shape",
+        )
+
+    @refusing()
+    def handle(self, *, clouds: list[Path], out: Path, **options: Any) -> str:
+        require_writable(out / "report.json")
+        from inference.tunnels.unrolling import unroll  # Slow to import.
+
+        with drafts_for(out) as drafts:
+            report = unroll(
+                clouds,
+                drafts,
+                start_chainage_m=options["start_chainage"],
+                progress=self.progress,
+                **{
+                    name: options[name]
+                    for name in ("pixel_mm", "units", "reverse", "sides", "cylinder")
+                },
+            )
+        lines = [
+            f"{out}: {report['length_m']:,.1f} m of tunnel, {report['width_m']:.1f} m wide, with "
+            f"{report['lining_area_m2']:,.0f} m\u00b2 of lining, of which "
+            f"{report['not_assessed_percent']:.1f} % is not assessed.",
+            "Check the fit in sections.png.",
+        ]
+        if not report["shows_joints"]:
+            lines.append(
+                f"Its points are {report['point_spacing_mm']:.0f} mm apart, in pixels of "
+                f"{report['pixel_mm']:g} mm. That shows the lining's shape, but not its joints."
+            )
+        return "\n".join(lines)

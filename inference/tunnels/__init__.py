@@ -1,0 +1,1 @@
+"""Tunnels: from a lidar scan to a depth map of the lining."""

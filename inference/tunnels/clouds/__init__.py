@@ -1,0 +1,46 @@
+"""Reading point clouds of any size, a chunk at a time, in float64."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from inference.errors import Unusable
+from inference.tunnels.clouds import e57, las, ply, text
+from inference.tunnels.clouds.points import Points
+
+READERS = {
+    **dict.fromkeys([".las", ".laz"], las.read),
+    ".e57": e57.read,
+    ".ply": ply.read,
+    **dict.fromkeys([".pts", ".xyz", ".csv", ".tsv", ".txt", ".asc"], text.read),
+}
+
+
+def read_cloud(path: Path) -> Iterator[Points]:
+    """Points that the scanner marked as invalid are left out."""
+    require_cloud(path)
+    count = 0
+    for points in READERS[path.suffix.lower()](path):
+        if not np.isfinite(points.sum()):
+            points = points[:, np.isfinite(points).all(axis=0)]
+        if points.size:
+            count += points.shape[1]
+            yield points
+    if not count:
+        raise Unusable(f"{path} holds no points. Export the scan again.")
+
+
+def require_cloud(path: Path) -> None:
+    if not path.is_file():
+        raise Unusable(f"{path} is not a file. Check the path.")
+    if path.suffix.lower() not in READERS:
+        raise Unusable(
+            f"{path} is not a cloud that Fissura reads. Export LAS, LAZ, E57, PLY or XYZ."
+        )
+
+
+def stated_units(path: Path) -> tuple[float, float] | None:
+    """The metres in a unit of plan and of height, if the file says."""
+    reader = READERS[path.suffix.lower()]
+    return (1, 1) if reader is e57.read else las.units(path) if reader is las.read else None

@@ -1,0 +1,113 @@
+"""PTS, XYZ and CSV: any usual separator, a decimal point or comma, and any lines above the data."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from inference.errors import Unusable
+from inference.tunnels.clouds.points import CHUNK, Points, cut_short
+
+DIALECTS = ((";", "."), (";", ","), ("\t", "."), ("\t", ","), ("|", "."), (",", "."))
+DIALECTS += ((",", ","), (r"\s+", "."), (r"\s+", ","))  # type: ignore[assignment]
+NAMES = ("x|e|east|easting", "y|n|north|northing", "z|h|height|elev|elevation|level")
+
+
+class Layout(NamedTuple):
+    skip: int
+    separator: str
+    decimal: str
+    columns: list[int]
+
+
+def read(path: Path) -> Iterator[Points]:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        head = list(islice(iter(lambda: file.readline(5000), ""), 200))
+    layout = _layout(head, path)
+    found, counted = 0, path.suffix.lower() == ".pts"
+    promised = sum(
+        int(line) for line in head[: layout.skip] if counted and line.strip().isdecimal()
+    )
+    for points in rows_of(path, layout):
+        counts = np.isnan(points[1:]).all(axis=0) & counted  # Each scan of a PTS starts with one.
+        counts &= (points[0] >= 0) & (points[0] % 1 == 0)
+        promised += int(np.nansum(points[0, counts]))
+        points = points[:, ~counts]
+        if (partial := np.isnan(points).sum(axis=0) % 3 > 0).any():
+            raise Unusable(
+                f"{path} has a point that lacks a coordinate, after {found + partial.argmax():,} "
+                "others. It may be cut short: copy or export it again."
+            )
+        found += points.shape[1]
+        yield points
+    if found < promised:
+        raise cut_short(path, found, promised)
+
+
+def rows_of(path: Path, layout: Layout, *, most: int | None = None) -> Iterator[Points]:
+    try:
+        with pd.read_csv(
+            path,
+            sep=layout.separator,
+            decimal=layout.decimal,
+            skiprows=layout.skip,
+            nrows=most,
+            header=None,
+            usecols=layout.columns,
+            dtype=np.float64,
+            comment="#",
+            skipinitialspace=True,
+            encoding="utf-8-sig",
+            encoding_errors="replace",
+            chunksize=CHUNK,
+        ) as chunks:
+            for chunk in chunks:
+                yield np.array(chunk[layout.columns].to_numpy().T, order="C")
+    except ValueError as error:
+        raise Unusable(f"{path} has a row that is not a point ({error}). Take it out.") from error
+
+
+def _layout(head: list[str], path: Path) -> Layout:
+    """The reading under which most of the first lines are points."""
+    readings = []
+    for separator, decimal in DIALECTS:
+        rows = [_cells(line, separator) for line in head]
+        number = re.compile(rf"[-+]?(\d+[{decimal}]?\d*|[{decimal}]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+        numeric = [[n for n, cell in enumerate(row) if number.fullmatch(cell)] for row in rows]
+        data = [line for line, columns in enumerate(numeric) if len(columns) >= 3]
+        readings.append((data, rows, numeric, separator, decimal))
+    data, rows, numeric, separator, decimal = max(readings, key=lambda reading: len(reading[0]))
+    if not data:
+        raise Unusable(
+            f"{path} has no rows of x, y and z. Export the points as UTF-8 text, or LAS."
+        )
+    for heading in reversed(rows[: data[0]]):
+        if columns := _named(heading):
+            return Layout(data[0], separator, decimal, columns)
+    columns = numeric[data[0]]
+    first = [rows[line][columns[0]] for line in data]
+    numbered = all(a.isdecimal() and b == str(int(a) + 1) for a, b in pairwise(first))
+    return Layout(data[0], separator, decimal, columns[numbered and len(columns) > 3 :][:3])
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == r"\s+":
+        return [cell.strip('"') for cell in line.split()]
+    return [
+        c.strip() for c in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    ]
+
+
+def _named(heading: list[str]) -> list[int] | None:
+    words = [
+        re.split(r"[\W_]+", cell.lstrip("/# ").lower())[0]
+        for cell in heading
+        if cell not in ("#", "//")
+    ]
+    found = [[n for n, word in enumerate(words) if re.fullmatch(names, word)] for names in NAMES]
+    return [columns[0] for columns in found] if all(found) else None

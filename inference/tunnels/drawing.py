@@ -1,0 +1,105 @@
+"""Writing a lining's depth and deformation, a bay at a time."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from itertools import chain
+from math import ceil, sqrt
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from rasterio.transform import Affine
+
+from inference.segmentation.writing import BLOCK_PX, new_raster
+from inference.tunnels.centreline import Singles
+from inference.tunnels.lining import Lining
+from inference.tunnels.mapping import RINGS_A_BAY, BayMap, Sheet, filled
+from inference.tunnels.smoothing import Values
+from inference.tunnels.spools import Bays
+from inference.tunnels.surface import RING_M
+
+WIDEST_GAP_M = 0.12
+
+
+class Drawn(NamedTuple):
+    mapped_px: int
+    points: int
+    spread_mm: float
+    most_inwards: tuple[float, float, float]
+    """The greatest deformation in millimetres, its chainage and its distance from the crown."""
+
+
+def sheet_for(lining: Lining, pixel_m: float) -> Sheet:
+    """The crown lies between two rows."""
+    left, right = (ceil(abs(side).max() / pixel_m) for side in lining.girths().T)
+    return Sheet(pixel_m, right * pixel_m, left + right, ceil(lining.length_m / pixel_m))
+
+
+def draw(
+    lining: Lining,
+    bays: Bays,
+    rings: Values,
+    folder: Path,
+    *,
+    pixel_m: float,
+    filtered: bool,
+    progress: Callable[[float], None],
+) -> Drawn:
+    sheet, coarse = sheet_for(lining, pixel_m), sheet_for(lining, RING_M)
+    moved = np.full((bays.count * RINGS_A_BAY, coarse.rows), np.nan, np.float32)
+
+    def pieces() -> Iterator[tuple[int, Singles, Singles]]:
+        for bay in range(bays.count):
+            progress(bay / bays.count)
+            found = BayMap(lining.surface, rings, bay, filtered=filtered)
+            moved[bay * RINGS_A_BAY :][:RINGS_A_BAY] = 1000 * found.deformation(coarse)
+            yield found.pixels(bays, sheet)
+
+    halo, totals = 2 * ceil(WIDEST_GAP_M / 2 / pixel_m), np.zeros(4)
+    with _raster(folder / "depth.tif", sheet, lining) as file:
+        for start, (sums, counts) in _blocks(pieces(), sheet, halo):
+            own = slice(halo, halo + min(BLOCK_PX, sheet.columns - start))
+            # Rounding to a sixty-fourth of a millimetre lets the file compress.
+            depth = np.rint(filled(sums, counts, _reach(counts, halo // 2))[own] * 64_000) / 64
+            file.write(depth.T, 1, window=((0, sheet.rows), (start, start + len(depth))))
+            known = depth[np.isfinite(depth)]
+            totals += [len(known), counts[own].sum(), known.sum(), known @ known]
+    moved = moved[: coarse.columns]
+    with _raster(folder / "deformation.tif", coarse, lining) as file:
+        file.write(moved.T, 1)
+    pixels, points, total, squares = totals
+    ring, row = np.unravel_index(np.nanargmax(moved), moved.shape)
+    place = lining.start_chainage_m + (ring + 0.5) * RING_M, coarse.across_m[row]
+    spread = sqrt(max(0, squares / pixels - (total / pixels) ** 2))
+    return Drawn(int(pixels), int(points), spread, (float(moved[ring, row]), *map(float, place)))
+
+
+def _raster(path: Path, sheet: Sheet, lining: Lining) -> AbstractContextManager[Any]:
+    step = sheet.pixel_m
+    transform = Affine(step, 0, lining.start_chainage_m, 0, -step, sheet.right_m)
+    return new_raster(path, (sheet.rows, sheet.columns), {"transform": transform})
+
+
+def _blocks(
+    pieces: Iterator[tuple[int, Singles, Singles]], sheet: Sheet, halo: int
+) -> Iterator[tuple[int, Singles]]:
+    """The sums and counts again, in strips as wide as the file's blocks, with a halo each side."""
+    start, held = -halo, np.zeros((2, halo, sheet.rows), np.float32)
+    nothing = np.zeros((BLOCK_PX + halo, sheet.rows), np.float32)
+    for first, *planes in chain(pieces, [(sheet.columns + BLOCK_PX + 2 * halo, nothing, nothing)]):
+        end = first - start + len(planes[0])
+        held = np.pad(held, [(0, 0), (0, max(0, end - held.shape[1])), (0, 0)])
+        for total, plane in zip(held, planes, strict=True):
+            total[first - start : end] += plane
+        while end - 1 >= BLOCK_PX + 2 * halo and start + halo < sheet.columns:
+            yield start + halo, held[:, : BLOCK_PX + 2 * halo]
+            start, end, held = start + BLOCK_PX, end - BLOCK_PX, held[:, BLOCK_PX:]
+
+
+def _reach(counts: Singles, most: int) -> int:
+    """How far to look for neighbours, so that points scattered at this density leave no gaps."""
+    rows = counts.sum(axis=0)
+    density = (
+        np.quantile(rows[rows > 0], 0.25) / max(1, counts.any(axis=1).sum()) if rows.any() else 1
+    )
+    return min(most, max(1, ceil((sqrt(9 / density) - 1) / 2)))
