@@ -8,12 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import rasterio
+from numpy.typing import NDArray
 from PIL import Image
 
 from benchmarks.measuring import DATA, row, table
 from benchmarks.server import FISSURA
 from inference.segmentation.blocks import Blocks
-from inference.segmentation.boxes import Box
+from inference.segmentation.boxes import PATCH_PX, Box
+from inference.segmentation.calibration import calibrate
+from inference.segmentation.coverage import spearman
 from inference.segmentation.cards import DOUBT_TITLES, Evaluation, starter_of
 from inference.segmentation.rasters import Mask
 from inference.segmentation.scores import blockwise_iou
@@ -42,25 +45,33 @@ def dice(mask: Mask, truth: Mask) -> float:
 
 
 def score_mortar(sets: dict[str, Path]) -> None:
-    table(
-        "Mortar", "Photos", "Dice", "Error in enclosed bricks", "Patches within their 90 % interval"
-    )
+    table("Mortar", "Photos", "Dice", "Brick error", "Risk by photo", "Within the 90 % interval")
     for name, photos in sets.items():
-        dices, errors, within = [], [], []
+        figures, patches = [], []
         with tempfile.TemporaryDirectory() as out:
             for folder, mask, truth in segmented("mortar", photos, Path(out)):
-                dices.append(dice(mask, truth))
-                errors.append(
-                    abs(int(Blocks(~mask).enclosed.sum() - Blocks(~truth).enclosed.sum()))
-                )
-                for patch in pd.read_csv(folder / "patches.csv").to_dict("records"):
-                    top, left = patch["top"], patch["left"]
-                    box = Box(top, left, top + patch["height"], left + patch["width"])
-                    part = box.inside(Box(0, 0, *mask.shape))
-                    quality = blockwise_iou(Blocks(~mask[part]), Blocks(~truth[part]))
-                    within.append(patch["expected_low"] <= quality <= patch["expected_high"])
-        figures = f"{np.mean(dices):.3f}", f"{np.mean(errors):.2f}", f"{np.mean(within):.0%}"
-        row(name, len(dices), *figures)
+                found, real = Blocks(~mask), Blocks(~truth)
+                error = abs(found.enclosed.sum() - real.enclosed.sum())
+                risk = json.loads((folder / "report.json").read_text())["risk"]
+                figures.append((dice(mask, truth), error, risk, blockwise_iou(found, real)))
+                boxes = (whole := Box(0, 0, *mask.shape)).pieces(PATCH_PX, PATCH_PX)
+                parts = [box.inside(whole) for box in boxes]
+                qualities = [blockwise_iou(Blocks(~mask[p]), Blocks(~truth[p])) for p in parts]
+                patches.append(np.column_stack([pd.read_csv(folder / "patches.csv")["risk"], qualities]))
+        dices, errors, risks, ious = np.transpose(figures)
+        ranking = f"{spearman(risks, ious):.2f}"
+        row(name, len(dices), f"{dices.mean():.3f}", f"{errors.mean():.2f}", ranking, f"{covered(patches):.0%}")
+
+
+def covered(photos: list[NDArray[np.float64]]) -> float:
+    """How many other photos' patches lie within an interval calibrated on eight photos."""
+    rng, within = np.random.default_rng(0), []
+    for _ in range(100):
+        labelled, others = (np.concatenate(part) for part in np.split(rng.permutation(photos), [8]))
+        line = calibrate(labelled[:, 0].tolist(), labelled[:, 1].tolist(), data="")
+        assert line
+        within += [low <= quality <= high for risk, quality in others for _, low, high in [line.expect(risk)]]
+    return float(np.mean(within))
 
 
 def rank(kind: str, sets: dict[str, Path]) -> None:

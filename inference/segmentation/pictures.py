@@ -15,8 +15,8 @@ from inference.segmentation.rasters import Mask
 
 Pixels = NDArray[np.uint8]
 
-# Okabe and Ito's colours, which differ to most kinds of colour blindness.
-LABELLED, RIGHT, FALSE, MISSED, UNKNOWN = "#f0e442", "#ffffff", "#e69f00", "#56b4e9", "#cc79a7"
+# Colours that differ from masonry's, and from each other to most kinds of colour blindness.
+LABELLED, RIGHT, FALSE, MISSED, UNKNOWN = "#00d9a3", "#ffffff", "#e69f00", "#56b4e9", "#cc79a7"
 PREVIEW_PX = 640
 
 

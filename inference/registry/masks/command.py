@@ -37,6 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--title", help="what the images are, for the model's card (their folder's name)")
     add("--credit", default="", help="who made the images and masks, and their licence")
     add("--simulated", action="store_true", help="the images are not of real structures")
+    add("--uncalibrated", action="store_true", help="for a model to be used on other walls")
 
 
 @refusing()
@@ -74,6 +75,8 @@ def train(say: Callable[[str], None], *, out: Path, steps: int | None, **options
         raise Refused("Interrupted. The same command resumes from the last round.") from None
     title = options["title"] or folder_title(options["images"])
     model = lesson.finish(data=title, credit=options["credit"], simulated=options["simulated"])
+    if options["uncalibrated"]:
+        model.card.calibration = None
     write_whole(out, model.as_bytes())
     checkpoint.unlink()
     lines = [

@@ -46,7 +46,7 @@ def test_a_real_photo_gives_its_mortar_and_its_bricks(db, data, fissura, tmp_pat
     assert report["blocks"] == pytest.approx(Blocks(~truth).enclosed.sum(), abs=2)
     assert patches[["row", "col"]].values.tolist() == [[0, 0], [0, 1], [1, 0], [1, 1]]
     assert report["risk"] == pytest.approx(patches["risk"].mean(), abs=1e-5)
-    assert (patches["expected_low"] < patches["expected_quality"]).all()
+    assert patches["expected_quality"].isna().all()
     assert patches[["mcd_avc", "mcd_umiou", "tta_avc", "tta_umiou"]].gt(0).all(axis=None)
     assert all(0 < read_tiff(folder / f"{name}.tif").max() <= 0.5 for name in ("mcd", "tta"))
     assert "TopoMortar" in report["model"]["credit"]
@@ -78,7 +78,7 @@ def test_any_size_of_raster(segment, tmp_path, shape):
     folder, report = segment(tmp_path / "small.png", "--mcd", 0, "--tta", 1)
     assert read_tiff(folder / "mask.tif").shape == shape
     assert 0 <= report["risk"] <= 1
-    assert pd.read_csv(folder / "patches.csv")[["mcd_avc", "expected_low"]].isna().all(axis=None)
+    assert pd.read_csv(folder / "patches.csv")["mcd_avc"].isna().all()
 
 
 def test_scan_lines_on_a_blank_wall_are_not_taken_for_joints(segment, tmp_path):
@@ -156,5 +156,10 @@ def test_a_model_is_scored_and_calibrated_only_on_what_it_has_not_learnt(data, f
     assert found["scores"]["dice"] > 0.91
     assert found["rankings"]["risk"]["interval"][1] < -0.3
     assert read_card(tmp_path / "new").calibration.model_dump() == found["calibration"]
+    for options, calibrated in ((FEW, True), (["--tta", 0], False)):
+        wall = [data / "mortar-photos/val/images/053.jpg", "--kind", "mortar", *options]
+        fissura("segment", *wall, "--model", tmp_path / "new", "--out", tmp_path)
+        patches = pd.read_csv(tmp_path / "053/patches.csv")
+        assert (patches["expected_low"] < patches["expected_quality"]).all() == calibrated
     with pytest.raises(CommandError, match="has learnt from every structure"):
         evaluate("train")

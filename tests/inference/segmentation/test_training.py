@@ -142,7 +142,7 @@ def test_a_model_of_depth_learns_joints_in_spite_of_holes(tmp_path, fissura):
     assert "not validated on real structures" in said
     assert read_card(tmp_path / "m").validation.scores["dice"] > 0.85
     (tmp_path / "real").write_bytes(
-        recalibrated(tmp_path / "m", read_card(starter_of("mortar")).calibration)
+        recalibrated(tmp_path / "m", read_card(starter_of("mortar")).validation.calibration)
     )
     assert read_card(tmp_path / "real").standing.startswith("scored on")
 
