@@ -3,13 +3,7 @@
 import sys
 from importlib import import_module
 
-for name in sys.argv[1:] or (
-    "accuracy",
-    "commands",
-    "rating",
-    "peer",
-    "photos",
-    "sampling",
-    "choices",
-):
+PARTS = "accuracy commands rating peer choices photos sampling unrolling"
+
+for name in sys.argv[1:] or PARTS.split():
     import_module(f"benchmarks.{name}").main()

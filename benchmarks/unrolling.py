@@ -3,6 +3,7 @@
 import json
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import laspy
@@ -89,9 +90,7 @@ def main() -> None:
             with laspy.open(cloud) as file:
                 points = file.header.point_count
             theirs = (
-                seconds(lambda scan=scan: onto_a_given_cylinder(cloud, scan))
-                if length_m < 300
-                else np.nan
+                seconds(partial(onto_a_given_cylinder, cloud, scan)) if length_m < 300 else np.nan
             )
             ours = seconds(lambda: unroll([cloud], out))
             command = timed_command("unroll", cloud, "--out", out)

@@ -44,8 +44,21 @@ def take_bearings(points: Points) -> Bearings:
     ahead = axes[:, 0] * [1, 1, 0] / np.hypot(*axes[:2, 0])
     ahead *= np.sign(ahead[abs(ahead).argmax()])
     along, right = ahead @ points, np.cross(ahead, [0, 0, 1]) @ points
-    slices = np.array_split(right[np.argsort(along)], min(400, len(along) // 400))
-    return Bearings(ahead, float(np.median([np.ptp(np.quantile(s, [0.02, 0.98])) for s in slices])))
+    parts = np.array_split(np.argsort(along), min(400, len(along) // 400))
+    spans = np.array([measure_slice(right[part], points[2, part])[-1] for part in parts])
+    if np.isnan(spans).all():
+        raise not_a_tunnel("it has no roof")
+    return Bearings(ahead, float(np.nanmedian(spans)))
+
+
+def measure_slice(aside: Values, up: Values) -> tuple[float, float, float, float]:
+    """Its crown's level, its height, its middle and its span. NaN in the open, as in a cutting."""
+    floor, crown = np.quantile(up, [0.03, 0.97])
+    upper = aside[up >= (floor + crown) / 2]
+    left, right = np.quantile(upper, [0.05, 0.95])
+    if np.mean(abs(upper - (left + right) / 2) < (right - left) / 6) < 0.05:
+        return np.nan, np.nan, np.nan, np.nan
+    return crown, crown - floor, (left + right) / 2, right - left
 
 
 def _normals(points: Values) -> Values:

@@ -11,6 +11,7 @@ import numpy as np
 from rasterio.transform import Affine
 
 from inference.segmentation.writing import BLOCK_PX, new_raster
+from inference.tunnels.bearings import not_a_tunnel
 from inference.tunnels.centreline import Singles
 from inference.tunnels.lining import Lining
 from inference.tunnels.mapping import RINGS_A_BAY, BayMap, Sheet, filled
@@ -48,30 +49,35 @@ def draw(
     sheet, coarse = sheet_for(lining, pixel_m), sheet_for(lining, RING_M)
     moved = np.full((bays.count * RINGS_A_BAY, coarse.rows), np.nan, np.float32)
 
-    def pieces() -> Iterator[tuple[int, Singles, Singles]]:
+    def pieces() -> Iterator[tuple[int, Singles]]:
         for bay in range(bays.count):
             progress(bay / bays.count)
-            found = BayMap(lining.surface, rings, bay, filtered=filtered)
+            found = BayMap(lining, rings, bay, filtered=filtered)
             moved[bay * RINGS_A_BAY :][:RINGS_A_BAY] = 1000 * found.deformation(coarse)
             yield found.pixels(bays, sheet)
 
     halo, totals = 2 * ceil(WIDEST_GAP_M / 2 / pixel_m), np.zeros(4)
     with _raster(folder / "depth.tif", sheet, lining) as file:
-        for start, (sums, counts) in _blocks(pieces(), sheet, halo):
+        for start, (sums, counts, hidden) in _blocks(pieces(), sheet, halo):
             own = slice(halo, halo + min(BLOCK_PX, sheet.columns - start))
             # Rounding to a sixty-fourth of a millimetre lets the file compress.
-            depth = np.rint(filled(sums, counts, _reach(counts, halo // 2))[own] * 64_000) / 64
+            depth = (
+                np.rint(filled(sums, counts, hidden, _reach(counts, halo // 2))[own] * 64_000) / 64
+            )
             file.write(depth.T, 1, window=((0, sheet.rows), (start, start + len(depth))))
             known = depth[np.isfinite(depth)]
-            totals += [len(known), counts[own].sum(), known.sum(), known @ known]
+            totals += np.array([len(known), counts[own].sum(), known.sum(), known @ known])
     moved = moved[: coarse.columns]
     with _raster(folder / "deformation.tif", coarse, lining) as file:
         file.write(moved.T, 1)
     pixels, points, total, squares = totals
+    if not pixels or np.isnan(moved).all():
+        raise not_a_tunnel("none of it lies on a lining")
     ring, row = np.unravel_index(np.nanargmax(moved), moved.shape)
-    place = lining.start_chainage_m + (ring + 0.5) * RING_M, coarse.across_m[row]
+    chainage_m = lining.start_chainage_m + (int(ring) + 0.5) * RING_M
+    bulge = float(moved[ring, row]), chainage_m, float(coarse.across_m[row])
     spread = sqrt(max(0, squares / pixels - (total / pixels) ** 2))
-    return Drawn(int(pixels), int(points), spread, (float(moved[ring, row]), *map(float, place)))
+    return Drawn(int(pixels), int(points), spread, bulge)
 
 
 def _raster(path: Path, sheet: Sheet, lining: Lining) -> AbstractContextManager[Any]:
@@ -81,19 +87,20 @@ def _raster(path: Path, sheet: Sheet, lining: Lining) -> AbstractContextManager[
 
 
 def _blocks(
-    pieces: Iterator[tuple[int, Singles, Singles]], sheet: Sheet, halo: int
+    pieces: Iterator[tuple[int, Singles]], sheet: Sheet, halo: int
 ) -> Iterator[tuple[int, Singles]]:
-    """The sums and counts again, in strips as wide as the file's blocks, with a halo each side."""
-    start, held = -halo, np.zeros((2, halo, sheet.rows), np.float32)
-    nothing = np.zeros((BLOCK_PX + halo, sheet.rows), np.float32)
-    for first, *planes in chain(pieces, [(sheet.columns + BLOCK_PX + 2 * halo, nothing, nothing)]):
-        end = first - start + len(planes[0])
-        held = np.pad(held, [(0, 0), (0, max(0, end - held.shape[1])), (0, 0)])
-        for total, plane in zip(held, planes, strict=True):
-            total[first - start : end] += plane
-        while end - 1 >= BLOCK_PX + 2 * halo and start + halo < sheet.columns:
-            yield start + halo, held[:, : BLOCK_PX + 2 * halo]
-            start, end, held = start + BLOCK_PX, end - BLOCK_PX, held[:, BLOCK_PX:]
+    """The planes again, in strips as wide as the file's blocks, with a halo on each side."""
+    start, width = -halo, BLOCK_PX + 2 * halo
+    held = np.zeros((3, halo, sheet.rows), np.float32)
+    for first, planes in chain(pieces, [(sheet.columns + 2 * width, held[:, :1].copy())]):
+        shared = max(0, start + held.shape[1] - first)
+        planes[:, :shared] += held[:, held.shape[1] - shared :][:, : planes.shape[1]]
+        before = held[:, : first - start]
+        gap = np.zeros((3, first - start - before.shape[1], sheet.rows), np.float32)
+        held = np.concatenate([before, gap, planes], axis=1)
+        while held.shape[1] > width and start + halo < sheet.columns:
+            yield start + halo, held[:, :width]
+            start, held = start + BLOCK_PX, held[:, BLOCK_PX:]
 
 
 def _reach(counts: Singles, most: int) -> int:

@@ -54,6 +54,10 @@ class Lining:
             [np.interp(f, ANGLES, a) for f, a in zip(self.surface.feet, arcs, strict=True)]
         )
 
+    def width_m(self) -> float:
+        sideways = np.where(self.surface.lined, self.surface.radii * np.sin(ANGLES), 0)
+        return float(np.median(np.ptp(sideways, axis=1)))
+
     def area_m2(self) -> float:
         """From foot to foot, holes included. What a curve adds to one wall, the other loses."""
         lengths = (self.length_m - np.arange(len(self.surface.radii)) * STATION_M).clip(

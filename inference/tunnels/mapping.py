@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+from scipy.ndimage import binary_closing
 
 from inference.tunnels.centreline import Singles
+from inference.tunnels.lining import Lining
 from inference.tunnels.smoothing import Values, cell_medians
 from inference.tunnels.spools import BAY_M, Bays, batches
 from inference.tunnels.surface import (
@@ -15,7 +16,6 @@ from inference.tunnels.surface import (
     SECTOR,
     SECTORS,
     WIDEST_CLUTTER_M,
-    Surface,
     beneath,
     local_median,
 )
@@ -24,6 +24,8 @@ RINGS_A_BAY = round(BAY_M / RING_M)
 POINTS_A_CELL = 12
 DEEPEST_M = 0.35
 """Two rings of brick may be missing. What lies deeper is a niche or an opening."""
+ROUGHEST_M = 0.04
+"""Depths that scatter more within a pixel are of a face seen edgeways, such as a portal's."""
 TABLE_STEP_M, TABLE_SECTORS = 0.025, 2 * SECTORS
 TABLE_ANGLES = (np.arange(TABLE_SECTORS) + 0.5) * 2 * np.pi / TABLE_SECTORS - np.pi
 DEFORMATION_M = 0.5
@@ -56,8 +58,9 @@ def rings_of(bays: Bays, bay: int) -> Values:
 class BayMap:
     """What turns the points of one bay into pixels. Depth is in metres, towards the track."""
 
-    def __init__(self, surface: Surface, rings: Values, bay: int, *, filtered: bool) -> None:
-        self.surface, self.bay, self.start_m = surface, bay, bay * BAY_M
+    def __init__(self, lining: Lining, rings: Values, bay: int, *, filtered: bool) -> None:
+        surface, length_m = lining.surface, lining.length_m
+        self.bay, self.start_m = bay, bay * BAY_M
         halo = round(WIDEST_CLUTTER_M / RING_M)
         first = bay * RINGS_A_BAY - halo
         near = np.arange(first, first + RINGS_A_BAY + 2 * halo).clip(0, len(rings) - 1)
@@ -67,29 +70,36 @@ class BayMap:
         depths = (radii - rings[near]) * radii / np.hypot(radii, slopes)
         depths[(left[:, None] > ANGLES) | (right[:, None] < ANGLES)] = np.nan
         cell_m = np.median(radii[:, SECTORS // 2]) * SECTOR
-        self.deepest, proudest = np.inf, np.full(depths.shape, np.inf)
+        self.filtered, proudest = filtered, np.full(depths.shape, np.inf)
         if filtered:
-            self.deepest = DEEPEST_M
             depths[depths < -DEEPEST_M] = np.nan
             floor = beneath(depths, (halo | 1, int(WIDEST_CLUTTER_M / cell_m) | 1))
             proudest = floor.clip(0, DEEPEST_M) + LEAST_CLUTTER_M
             depths[depths > proudest] = np.nan
+        empty = np.isnan(rings[near])
+        missed = empty & binary_closing(~np.isnan(depths), np.ones((3, 3)))  # By sparse points.
         size = (round(DEFORMATION_M / RING_M) | 1, int(DEFORMATION_M / cell_m) | 1)
-        self.moved = np.where(np.isnan(depths), np.nan, local_median(depths, size))
+        self.moved = np.where(~np.isnan(depths) | missed, local_median(depths, size), np.nan)
         along_m = (np.arange(round(BAY_M / TABLE_STEP_M)) + 0.5) * TABLE_STEP_M
         radii, slopes, arcs = surface.tables(self.start_m + along_m, TABLE_ANGLES)
         proudest = proudest[halo + (along_m / RING_M).astype(int)].repeat(2, axis=1)
         left, right = surface.feet_at(self.start_m + along_m)
         proudest[(left[:, None] > TABLE_ANGLES) | (right[:, None] < TABLE_ANGLES)] = -np.inf
+        deepest = np.full(proudest.shape, DEEPEST_M if filtered else np.inf)
+        if filtered:  # At an open end, the portal's face runs back from the lining.
+            deepest[abs(self.start_m + along_m - length_m / 2) > length_m / 2 - RING_M] = 0.025
         self.tables = [
-            table.astype(np.float32).ravel() for table in (radii, slopes, arcs, proudest)
+            table.astype(np.float32).ravel() for table in (radii, slopes, arcs, proudest, deepest)
         ]
 
-    def pixels(self, bays: Bays, sheet: Sheet) -> tuple[int, Singles, Singles]:
-        """The first column, and the sum and count of depths in each pixel, a column to a row."""
+    def pixels(self, bays: Bays, sheet: Sheet) -> tuple[int, Singles]:
+        """The first column, and each pixel's sum and count of depths, and whether it holds clutter.
+
+        Each of the three planes has a row for each of the raster's columns.
+        """
         first, shift = divmod(round(self.start_m / sheet.pixel_m, 6), 1)
         shape = (int(BAY_M / sheet.pixel_m + shift) + 1, sheet.rows)
-        sums, counts = np.zeros((2, shape[0] * shape[1]), np.float32)
+        sums, counts, hidden, squares = planes = np.zeros((4, shape[0] * shape[1]), np.float32)
         for chunk in bays.read(self.bay):
             for along, angle, radius in batches(chunk):
                 across, depth, lining = self._measured(along, angle, radius)
@@ -99,10 +109,16 @@ class BayMap:
                     .clip(0, sheet.rows - 1)
                 )
                 columns = (along / sheet.pixel_m + shift).astype(np.int32).clip(0, shape[0] - 1)
-                cells = (columns * sheet.rows + rows)[lining].astype(np.intp)
-                np.add.at(sums, cells, depth[lining])
-                np.add.at(counts, cells, np.float32(1))
-        return int(first), sums.reshape(shape), counts.reshape(shape)
+                cells = (columns * sheet.rows + rows).astype(np.intp)
+                hidden[cells[~lining & (abs(depth) < DEEPEST_M)]] = 1
+                depth *= lining
+                np.add.at(sums, cells, depth)
+                np.add.at(squares, cells, depth * depth)
+                np.add.at(counts, cells, lining.astype(np.float32))
+        if self.filtered:
+            edgeways = np.flatnonzero(squares * counts - sums * sums > (ROUGHEST_M * counts) ** 2)
+            planes[:3, edgeways] = [[0], [0], [1]]
+        return int(first), planes[:3].reshape(3, *shape)
 
     def deformation(self, sheet: Sheet) -> Singles:
         """For each ring of the bay, the depth without its joints and the steps between blocks."""
@@ -120,23 +136,35 @@ class BayMap:
         sectors = np.floor(turns).clip(0, TABLE_SECTORS - 1)
         turn = (turns - sectors - 0.5) * np.float32(2 * np.pi / TABLE_SECTORS)
         cells = (np.floor(along / TABLE_STEP_M) * TABLE_SECTORS + sectors).astype(np.intp)
-        radii, slopes, arcs, proudest = (table.take(cells, mode="clip") for table in self.tables)
+        radii, slopes, arcs, proudest, deepest = (
+            table.take(cells, mode="clip") for table in self.tables
+        )
         speeds = np.sqrt(radii * radii + slopes * slopes)
         inwards = (radii + slopes * turn - radius) / speeds
         depth = inwards * radii
         return (
             arcs + speeds * turn - inwards * slopes,
             depth,
-            (depth < proudest) & (depth > -self.deepest),
+            (depth < proudest) & (depth > -deepest),
         )
 
 
-def filled(sums: Singles, counts: Singles, reach: int) -> Singles:
-    """Mean depths. A gap between neighbouring points takes their mean, and a hole stays NaN."""
-    seen, size = counts > 0, 2 * reach + 1
-    near = ndimage.uniform_filter(counts, size, mode="nearest")
-    closed = ndimage.minimum_filter(near > 0.5 / size**2, size, mode="nearest")
-    sums = np.where(seen, sums, ndimage.uniform_filter(sums, size, mode="nearest"))
-    return np.divide(
-        sums, np.where(seen, counts, near), np.full_like(sums, np.nan), where=seen | closed
-    )
+def filled(sums: Singles, counts: Singles, hidden: Singles, reach: int) -> Singles:
+    """Mean depths. A gap between points takes their mean. Holes and hidden places are NaN."""
+    seen = counts > 0
+    near = _around(counts, reach, np.add)
+    gaps = _around(near > 0, reach, np.logical_and) & ~_around(hidden > 0, reach, np.logical_or)
+    sums = np.where(seen, sums, _around(sums, reach, np.add))
+    depths = np.full_like(sums, np.nan)
+    return np.divide(sums, np.where(seen, counts, near), depths, where=seen | gaps)
+
+
+def _around(plane: np.ndarray, reach: int, combine: np.ufunc) -> np.ndarray:
+    """Over a square about each pixel. For a small one this is far faster than SciPy's filters."""
+    for _ in range(2):
+        total = plane.copy(order="K")
+        for shift in range(1, reach + 1):
+            combine(total[shift:], plane[:-shift], out=total[shift:])
+            combine(total[:-shift], plane[shift:], out=total[:-shift])
+        plane = total.T
+    return plane

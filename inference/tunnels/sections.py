@@ -17,8 +17,7 @@ def plot_sections(lining: Lining, rings: Values, sides: Sequence[str]) -> Image.
     """Evenly spaced sections, looking towards rising chainage."""
     picture = Image.new("RGB", (ACROSS * PANEL_PX, DOWN * PANEL_PX + 70), "white")
     pen, count = ImageDraw.Draw(picture), ACROSS * DOWN
-    lined = (lining.surface.feet[:, :1] < ANGLES) & (lining.surface.feet[:, 1:] > ANGLES)
-    px_a_metre = 0.42 * PANEL_PX / lining.surface.radii[lined].max()
+    px_a_metre = 0.42 * PANEL_PX / lining.surface.radii[lining.surface.lined].max()
     for number in range(count):
         ring = int((number + 0.5) / count * len(rings))
         along = np.array([(ring + 0.5) * RING_M])
@@ -39,7 +38,7 @@ def plot_sections(lining: Lining, rings: Values, sides: Sequence[str]) -> Image.
         pen.text(middle.tolist(), label, "black", anchor="mm", font_size=40)
     legend = (
         f"Dots: the scan. Blue: the fitted lining, which should follow the arch and walls only. "
-        f"On the left: {sides[0]}. On the right: {sides[1]}."
+        f"Walls, from left to right: {sides[0]}, {sides[1]}."
     )
     pen.text((30, picture.height - 35), legend, "black", anchor="lm", font_size=36)
     return picture.reduce(2)

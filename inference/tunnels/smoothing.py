@@ -15,10 +15,10 @@ def cell_medians(cells: NDArray[np.integer], values: NDArray[np.floating], count
     return middles - np.arange(count) * 1024.0
 
 
-def median(values: Values, axis: int) -> Values:
-    """Of what is known, and NaN where nothing is."""
+def median(values: Values, axis: int, share: float = 0.5) -> Values:
+    """Of what is known, and NaN where nothing is. Another `share` gives that quantile."""
     ordered, known = np.sort(values, axis), np.isfinite(values).sum(axis, keepdims=True)
-    return np.take_along_axis(ordered, known // 2, axis).squeeze(axis)
+    return np.take_along_axis(ordered, (known * share).astype(int), axis).squeeze(axis)
 
 
 def smooth(values: Values, weights: Values, *, bends: float, curls: float = 0) -> Values:
@@ -40,11 +40,17 @@ def smooth(values: Values, weights: Values, *, bends: float, curls: float = 0) -
 
 
 def smooth_robustly(
-    values: Values, *, limits: tuple[float, ...], bends: float, curls: float = 0
-) -> tuple[Values, Values]:
-    """The fit and its weights. Each pass disowns what lies further from the last than its limit."""
-    weights = known = np.isfinite(values).astype(float)
+    values: Values,
+    *,
+    limits: tuple[float, ...],
+    bends: float,
+    curls: float,
+    trust: Values | int = 1,
+) -> Values:
+    """The first pass goes by `trust`. Each next disowns what is over its limit from the last."""
+    known = np.isfinite(values).astype(float)
+    weights = known * trust
     for limit in limits:
         misfit = np.nan_to_num(values - smooth(values, weights, bends=bends, curls=curls)) / limit
-        weights = known / (1 + misfit**4)
-    return smooth(values, weights, bends=bends, curls=curls), weights
+        weights = known / (1 + misfit**2)
+    return smooth(values, weights, bends=bends, curls=curls)

@@ -9,14 +9,14 @@ from scipy import ndimage
 from scipy.interpolate import RectBivariateSpline
 
 from inference.tunnels.bearings import not_a_tunnel
-from inference.tunnels.smoothing import Values, median, smooth_robustly
+from inference.tunnels.smoothing import Values, median, smooth, smooth_robustly
 
 SECTORS = 360
 SECTOR = 2 * np.pi / SECTORS
 ANGLES = (np.arange(SECTORS) + 0.5) * SECTOR - np.pi
 RING_M, RINGS_A_STATION = 0.1, 5
 STATION_M = RING_M * RINGS_A_STATION
-SLOWEST_ALONG_M, SLOWEST_ACROSS_M = 14, 2.5
+SLOWEST_ALONG_M, SLOWEST_ACROSS_M = 14, 1.6
 """The surface follows longer waves than these. Shorter ones, such as a bulge, stay in the depth."""
 WIDEST_CLUTTER_M, LEAST_CLUTTER_M = 0.7, 0.05
 FLOOR_SLOPE = np.radians(35)
@@ -34,6 +34,10 @@ class Surface:
     @property
     def stations_m(self) -> Values:
         return (np.arange(len(self.radii)) + 0.5) * STATION_M
+
+    @property
+    def lined(self) -> np.ndarray:
+        return _between(self.feet)
 
     def feet_at(self, along_m: Values) -> list[Values]:
         return [np.interp(along_m, self.stations_m, side) for side in self.feet.T]
@@ -60,30 +64,34 @@ def fit_surface(rings: Values) -> Surface:
     """`rings` holds the median radius of the points in each ring and sector."""
     whole = np.pad(rings, [(0, -len(rings) % RINGS_A_STATION), (0, 0)], constant_values=np.nan)
     sections = median(whole.reshape(-1, RINGS_A_STATION, SECTORS), 1)
-    usual = median(sections, 0)
+    usual = median(sections, 0, 0.35)  # What departs from a lining mostly lies behind it.
     usual[np.isfinite(sections).mean(axis=0) < 0.1 * np.isfinite(sections).mean(axis=0).max()] = (
         np.nan
     )
     cell_m = float(median(usual, 0)) * SECTOR
     slowest = SLOWEST_ALONG_M / STATION_M
-    change, _ = smooth_robustly(
-        (sections - usual).T.clip(-0.5, 0.5),
-        limits=(0.1, 0.04, 0.015, 0.007, 0.005),
+    departures = (sections - usual).T
+    change = smooth_robustly(
+        departures,
+        trust=1 / (1 + (np.nan_to_num(departures) / 0.15) ** 4),
+        limits=(0.1, 0.04, 0.015, 0.007, 0.004, 0.004),
         bends=0.7 * slowest,
         curls=slowest,
     )
     profiles = usual + change.T
     feet = np.array([_feet(profile, cell_m) for profile in profiles])
     feet = ndimage.median_filter(feet, (21, 1), mode="reflect")
-    lining = (feet[:, :1] < ANGLES) & (feet[:, 1:] > ANGLES)
+    lining = _between(feet)
     if np.median(np.isfinite(profiles * np.where(lining, 1, np.nan)).sum(axis=1)) < SECTORS / 4:
         raise not_a_tunnel("it shows less than a quarter of a ring")
     walls = np.where(lining, profiles, np.nan)
-    walls[stands_proud(-walls, (1, int(WIDEST_CLUTTER_M / cell_m) | 1))] = np.nan
-    middle = median(walls, 1)[:, None]
-    fitted, _ = smooth_robustly(
-        walls - middle, limits=(0.04, 0.015, 0.008, 0.006), bends=2, curls=SLOWEST_ACROSS_M / cell_m
-    )
+    middle, across = median(walls, 1)[:, None], SLOWEST_ACROSS_M / cell_m
+    walls -= middle
+    weights = known = np.isfinite(walls).astype(float)
+    for _ in range(5):  # A cable runs the whole length, so only its neighbours show it up.
+        proud = np.nan_to_num(smooth(walls, weights, bends=2, curls=across) - walls)
+        weights = known / (1 + (proud.clip(0) / 0.01) ** 4)
+    fitted = smooth(walls, weights, bends=2, curls=across)
     kept = np.sum(abs(sections - fitted - middle)[lining] < 0.1)
     if kept < 0.6 * np.isfinite(sections[lining]).sum():
         raise not_a_tunnel("its sections have no steady shape")
@@ -102,13 +110,13 @@ def beneath(heights: Values, size: tuple[int, int]) -> Values:
     return ndimage.maximum_filter(np.where(np.isinf(lowest), -np.inf, lowest), size, mode="nearest")
 
 
-def stands_proud(heights: Values, size: tuple[int, int]) -> np.ndarray:
-    return heights - beneath(heights, size) > LEAST_CLUTTER_M
-
-
 def local_median(values: Values, size: tuple[int, int]) -> Values:
     padded = np.pad(values, [(side // 2,) * 2 for side in size], constant_values=np.nan)
     return median(sliding_window_view(padded, size).reshape(*values.shape, -1), 2)
+
+
+def _between(feet: Values) -> np.ndarray:
+    return (feet[:, :1] < ANGLES) & (feet[:, 1:] > ANGLES)
 
 
 def _feet(profile: Values, cell_m: float) -> list[float]:

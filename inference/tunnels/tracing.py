@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from inference.tunnels.bearings import not_a_tunnel
+from inference.tunnels.bearings import measure_slice, not_a_tunnel
 from inference.tunnels.centreline import Centreline
 from inference.tunnels.clouds.points import Points
 from inference.tunnels.smoothing import Values, cell_medians, median, smooth_robustly
@@ -14,6 +15,8 @@ ANGLES = (np.arange(SECTORS) + 0.5) * 2 * np.pi / SECTORS - np.pi
 OVERRUN_M = 3
 GENTLEST_M = 30
 """The centreline follows no wave shorter than this: those are the lining's own."""
+SHORTEST_CURVE_M = 2.5
+"""A scan shorter than this cannot show its curve, and is taken as straight."""
 LONGEST_M = 20_000
 
 
@@ -28,10 +31,11 @@ def trace(sample: Points, ahead: Values, width_m: float) -> Trace:
     """Find the middle of each slice, then slide each section until it best fits the usual one."""
     even = _thinned(sample, width_m / 60)
     line = _through_the_middles(even, ahead, width_m)
-    for _ in range(3):
+    for _ in range(4):
         step_m = max(0.5, 400 * line.length_m / even.shape[1])
         sections = _sections(line, even, step_m)
-        usual = median(sections[np.isfinite(sections[:, abs(ANGLES) < 1]).mean(axis=1) > 0.25], 0)
+        arched = np.isfinite(sections[:, abs(ANGLES) < 1]).mean(axis=1, keepdims=True) > 0.25
+        usual = median(np.where(arched, sections, np.nan), 0)
         shifts = _shifts(sections - usual, width_m)
         arch = (ANGLES > 0.5) & (ANGLES < 1.3)
         shifts[0] += np.nan_to_num(median(((usual - usual[::-1]) / (2 * np.sin(ANGLES)))[arch], 0))
@@ -40,10 +44,12 @@ def trace(sample: Points, ahead: Values, width_m: float) -> Trace:
     along, angle, radius = line.locate(sample)
     usual = median(_sections(line, even, step_m), 0)
     overhead = (abs(angle) < 1) & (abs(radius - np.interp(angle, ANGLES, usual)) < width_m / 15)
-    if overhead.mean() < 0.03:
-        raise not_a_tunnel("no steady arch runs along it")
     ends = np.sort(along[overhead])
-    crowded = np.flatnonzero(ends[10:] - ends[:-10] < max(0.1, 30 * np.ptp(ends) / len(ends)))
+    crowded = np.flatnonzero(
+        ends[10:] - ends[:-10] < max(0.1, 30 * line.length_m / max(len(ends), 1))
+    )
+    if overhead.mean() < 0.03 or not len(crowded):
+        raise not_a_tunnel("no steady arch runs along it")
     return Trace(line, ends[crowded[0]], ends[crowded[-1] + 10])
 
 
@@ -58,9 +64,17 @@ def principal_axis(sample: Points, ahead: Values, width_m: float) -> Trace:
 
 
 def _thinned(points: Points, cell_m: float) -> Points:
-    """One point a cell, so that the wall beside the scanner counts no more than the rest."""
-    cells = np.floor(points / cell_m).astype(np.int64) & (2**21 - 1)
-    return points[:, np.unique(cells[0] << 42 | cells[1] << 21 | cells[2], return_index=True)[1]]
+    """One point a cell, so that the wall by the scanner counts no more than the rest; no strays."""
+    points = points[:, np.unique(_cells(points, cell_m), return_index=True)[1]]
+    _, owners, counts = np.unique(
+        _cells(points, 6 * cell_m), return_inverse=True, return_counts=True
+    )
+    return points[:, counts[owners] > np.median(counts[owners]) / 6]
+
+
+def _cells(points: Points, cell_m: float) -> NDArray[np.int64]:
+    x, y, z = np.floor(points / cell_m).astype(np.int64) & (2**21 - 1)
+    return x << 42 | y << 21 | z
 
 
 def _through_the_middles(points: Points, ahead: Values, width_m: float) -> Centreline:
@@ -72,18 +86,17 @@ def _through_the_middles(points: Points, ahead: Values, width_m: float) -> Centr
     step_m = max(0.5, 400 * (last - first) / len(along))
     edges = np.arange(first, last + step_m, step_m)
     order = np.argsort(along)
-    knots, heights = np.full((3, len(edges) - 1), np.nan), []
+    slices = np.full((4, len(edges) - 1), np.nan)
     for number, part in enumerate(np.split(order, np.searchsorted(along[order], edges))[1:-1]):
         if len(part) >= 30:
-            floor, crown = np.quantile(up[part], [0.03, 0.97])
-            middle = np.quantile(
-                aside[part[up[part] > (floor + crown) / 2 - 1e-9]], [0.03, 0.97]
-            ).mean()
-            knots[:, number] = (edges[number] + step_m / 2) * ahead + middle * right + [0, 0, crown]
-            heights.append(crown - floor)
-    if heights:
-        knots[2] -= max(0.5 * np.median(heights), 0.3 * width_m)
-    return _smoothed(knots, step_m)
+            slices[:, number] = measure_slice(aside[part], up[part])
+    crowns, heights, middles, spans = slices
+    height = float(median(heights, 0))
+    # A portal's face makes a slice too tall, and a slanting end makes one too narrow.
+    whole = (abs(heights / height - 1) < 0.15) & (spans > 0.85 * median(spans, 0))
+    knots = np.outer(ahead, edges[:-1] + step_m / 2) + np.outer(right, middles)
+    knots[2] = crowns - max(0.5 * height, 0.3 * width_m)
+    return _smoothed(np.where(whole, knots, np.nan), step_m)
 
 
 def _smoothed(knots: Points, step_m: float) -> Centreline:
@@ -92,11 +105,10 @@ def _smoothed(knots: Points, step_m: float) -> Centreline:
     if len(known) < 2:
         raise not_a_tunnel("no metre of it has an arch overhead")
     knots, extra = knots[:, known[0] : known[-1] + 1], int(OVERRUN_M / step_m) + 1
-    short = knots.shape[1] * step_m < GENTLEST_M / 3  # Too short to show its curve.
     knots = np.pad(knots, [(0, 0), (extra, extra)], constant_values=np.nan)
     middle, gentlest = median(knots, 1)[:, None], max(GENTLEST_M / step_m, 4)
-    fitted, _ = smooth_robustly(
-        knots - middle, limits=(0.5, 0.2, 0.08), bends=gentlest * short, curls=gentlest
+    fitted = smooth_robustly(
+        knots - middle, limits=(0.5, 0.2, 0.08), bends=SHORTEST_CURVE_M / step_m, curls=gentlest
     )
     return Centreline(fitted + middle)
 
@@ -120,4 +132,6 @@ def _shifts(misfits: Values, width_m: float) -> Values:
         weights = known / (1 + ((misfits - shifts @ basis) / (limit * width_m)) ** 4)
         normal = np.einsum("sa,ia,ja->sij", weights, basis, basis) + 0.01 * np.eye(2)
         shifts = np.linalg.solve(normal, ((weights * misfits) @ basis.T)[..., None])[..., 0]
-    return np.where(weights[:, abs(ANGLES) < 1].mean(axis=1) > 0.25, shifts.T, np.nan)
+    fitting = known & (abs(misfits - shifts @ basis) < 0.04 * width_m)
+    overhead = fitting[:, abs(ANGLES) < 1].mean(axis=1) > 0.25
+    return np.where(overhead & (fitting.sum(axis=1) > 0.7 * known.sum(axis=1)), shifts.T, np.nan)

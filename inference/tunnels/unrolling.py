@@ -57,7 +57,7 @@ def unroll(
         require_likely(width)
         find = tracing.principal_axis if cylinder else tracing.trace
         line, start_m, end_m = find(spool.sample * metres, -ahead if reverse else ahead, width)
-        bays = Bays(Path(scratch), end_m - start_m)
+        bays = Bays(Path(scratch), float(end_m - start_m))
         for chunk in spool:
             located = [line.locate(points * metres) for points in batches(chunk)]
             along, angle, radius = map(np.concatenate, zip(*located, strict=True))
@@ -99,7 +99,7 @@ def unroll(
         "crown_at_end": ends[:, 1].tolist(),
         "sides": {"bottom": sides[0], "top": sides[1]},
         "length_m": lining.length_m,
-        "width_m": width,
+        "width_m": lining.width_m(),
         "lining_area_m2": area_m2,
         "not_assessed_percent": max(0, 100 - 100 * mapped_m2 / area_m2),
         "point_spacing_mm": spacing_mm,

@@ -14,6 +14,7 @@ Usage: fissura COMMAND [options]
   train       Train a similarity model, or a segmentation model
   query       Find the nearest library patterns and the likely causes
   segment     Find joints, mortar, cracks or delamination, and where to check them
+  unroll      Turn lidar scans of a tunnel into a depth map of its lining
   evaluate    Score a segmentation model on labelled images, and calibrate its risk
 
 `fissura COMMAND --help` lists a command's options, and `fissura help` Django's own commands."""

@@ -1,5 +1,6 @@
 """Reading point clouds of any size, a chunk at a time, in float64."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,8 +33,8 @@ def read_cloud(path: Path) -> Iterator[Points]:
 
 
 def require_cloud(path: Path) -> None:
-    if not path.is_file():
-        raise Unusable(f"{path} is not a file. Check the path.")
+    if not path.is_file() or not os.access(path, os.R_OK):
+        raise Unusable(f"{path} is not a file that can be read. Check the path.")
     if path.suffix.lower() not in READERS:
         raise Unusable(
             f"{path} is not a cloud that Fissura reads. Export LAS, LAZ, E57, PLY or XYZ."

@@ -41,12 +41,14 @@ def _vertices(header: list[list[str]]) -> tuple[str, int, np.dtype[np.void]]:
     """The encoding, and the count and fields of the vertices, which must come first."""
     words = [line for line in header if line[0] not in ("comment", "obj_info")]
     magic, (_, encoding, _), (_, element, count), *rest = words
-    order, fields = ">" if encoding == "binary_big_endian" else "<", {}
+    big_endian, fields = encoding == "binary_big_endian", {}
     for keyword, *terms in rest:
         if keyword != "property":
             break
         kind, name = terms
-        fields[name.lower()] = np.dtype(TYPES.get(kind, kind)).newbyteorder(order)
+        fields[name.lower()] = np.dtype(TYPES.get(kind, kind)).newbyteorder(
+            ">" if big_endian else "<"
+        )
     if magic != ["ply"] or element != "vertex" or not {*"xyz"} <= fields.keys():
         raise ValueError
     return encoding, int(count), np.dtype(list(fields.items()))

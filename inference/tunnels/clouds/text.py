@@ -60,7 +60,6 @@ def rows_of(path: Path, layout: Layout, *, most: int | None = None) -> Iterator[
             header=None,
             usecols=layout.columns,
             dtype=np.float64,
-            comment="#",
             skipinitialspace=True,
             encoding="utf-8-sig",
             encoding_errors="replace",
@@ -84,11 +83,14 @@ def _layout(head: list[str], path: Path) -> Layout:
     data, rows, numeric, separator, decimal = max(readings, key=lambda reading: len(reading[0]))
     if not data:
         raise Unusable(
-            f"{path} has no rows of x, y and z. Export the points as UTF-8 text, or LAS."
+            f"{path} has no rows of x, y and z. Export the points as LAS, or as UTF-8 text "
+            "without thousands separators."
         )
-    for heading in reversed(rows[: data[0]]):
-        if columns := _named(heading):
-            return Layout(data[0], separator, decimal, columns)
+    for line in reversed(range(data[0])):
+        if columns := _named(rows[line]):
+            # Rows between, of units or a count, are skipped, but not a point with a fault.
+            start = next(n for n in range(line + 1, data[0] + 1) if len(numeric[n]) > 1)
+            return Layout(start, separator, decimal, columns)
     columns = numeric[data[0]]
     first = [rows[line][columns[0]] for line in data]
     numbered = all(a.isdecimal() and b == str(int(a) + 1) for a, b in pairwise(first))

@@ -103,8 +103,8 @@ def test_a_file_that_is_cut_short_says_so(data, tmp_path, name, share):
 
 
 def test_a_bad_row_is_not_skipped(tmp_path):
-    for text, message in {"4 5": "lacks a coordinate", "4 five 6": "is not a point"}.items():
-        (tmp_path / "a.xyz").write_text(f"1 2 3\n{text}\n7 8 9\n")
+    for text, message in {"4 5": "lacks a coordinate", "#REF! 5 6": "is not a point"}.items():
+        (tmp_path / "a.xyz").write_text(f"x y z\n1 2 3\n{text}\n7 8 9\n")
         with pytest.raises(Unusable, match=message):
             points_of(tmp_path / "a.xyz")
 

@@ -52,6 +52,7 @@ def test_holes_niches_and_cables_are_not_assessed_and_gaps_between_points_are(un
     assert np.isnan(depth[hole < 0.37]).all()
     assert np.isnan(depth[(hole > 0.43) & (abs(across) < 0.55 * girth)]).mean() < 0.002
     assert np.isnan(depth[(abs(along - 12) < 0.4) & (abs(across + girth - 0.9) < 0.8)]).all()
+    assert np.isnan(depth[abs(across + 0.7 * girth + 0.02 * np.sin(3 * along)) < 0.01]).mean() > 0.8
     assert np.nanquantile(depth, 0.999) < 45
     assert 0.8 < report["not_assessed_percent"] < 4
 
@@ -74,13 +75,13 @@ def test_the_raster_is_not_half_a_pixel_off_its_points(tmp_path):
     scan = replace(SHORT, clutter=False, damage=False, spacing_m=0.01, length_m=5)
     along, across = np.random.default_rng(0).uniform([0.5, -4], [4.5, 4], (150, 2)).T
     cloud = np.concatenate(list(scan.chunks()))
-    pits = scan.on_lining(along, across, -0.25)
+    pits = scan.on_lining(along, across, -0.07)
     unroll(
         [write_xyz(tmp_path / "a.xyz", [*cloud[::4], *pits.repeat(50, 0)])], tmp_path, pixel_mm=40
     )
     depth, along, across = layer(tmp_path / "depth.tif")
-    deep = depth < -200
-    placed = Lining.load(tmp_path / "lining.npz").in_cloud(along[deep], across[deep], -250).T
+    deep = depth < -55
+    placed = Lining.load(tmp_path / "lining.npz").in_cloud(along[deep], across[deep], -70).T
     misses = pits[KDTree(pits).query(placed)[1]] - placed
     assert deep.sum() > 140
     assert np.linalg.norm(misses, axis=1).max() < 0.035
@@ -142,6 +143,18 @@ def test_units_files_and_order_make_no_difference(tmp_path, per_metre, units):
     assert np.divide(report["crown_at_end"], per_metre) == pytest.approx(
         expected["crown_at_end"], abs=0.03
     )
+
+
+def test_a_cutting_outside_the_portal_and_a_gap_in_the_scan_do_not_bend_the_fit(tmp_path):
+    scan = replace(SHORT, length_m=24, heading_deg=0, spacing_m=0.03)
+    tunnel = np.concatenate(list(scan.chunks())) - scan.origin
+    x, y = np.random.default_rng(0).uniform([-20, -10], [0, 10], (100_000, 2)).T
+    cutting = np.column_stack([x, y, 0.8 * np.maximum(abs(y) - 3, 0) - 2.6])
+    points = np.concatenate([tunnel[abs(tunnel[:, 0] - 12) > 2], cutting])
+    report = unroll([write_xyz(tmp_path / "a.xyz", points)], tmp_path, pixel_mm=30)
+    assert measure(scan, tmp_path)["spread"] < 1.5
+    assert (report["length_m"], report["width_m"]) == pytest.approx((24, 4.6), abs=0.1)
+    assert report["not_assessed_percent"] == pytest.approx(100 * 4 / 24, abs=3)
 
 
 def test_a_cylinder_leaves_the_tunnels_shape_in_the_depth(unrolled, tmp_path):

@@ -22,7 +22,7 @@ class Command(FissuraCommand):
             help="LAS, LAZ, E57, PLY, PTS, XYZ or CSV",
         )
         add("--out", required=True, type=Path, metavar="DIR")
-        add("--pixel-mm", type=number(1, 100), default=5, metavar="P", help="a pixel's side (5)")
+        add("--pixel-mm", type=number(2, 500), default=5, metavar="P", help="a pixel's side (5)")
         add("--units", choices=list(UNITS), help="(as the file says, or the tunnel's width shows)")
         add("--start-chainage", type=number(-1e7, 1e7), default=0, metavar="METRES")
         add("--reverse", action="store_true", help="chainage rises to the west or south")
@@ -65,5 +65,9 @@ class Command(FissuraCommand):
             lines.append(
                 f"Its points are {report['point_spacing_mm']:.0f} mm apart, in pixels of "
                 f"{report['pixel_mm']:g} mm. That shows the lining's shape, but not its joints."
+            )
+        if report["point_spacing_mm"] > max(50, 4 * report["pixel_mm"]):
+            lines.append(
+                f"For a map without gaps, give --pixel-mm {report['point_spacing_mm']:.0f}."
             )
         return "\n".join(lines)
