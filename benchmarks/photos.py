@@ -13,11 +13,12 @@ from PIL import Image
 
 from benchmarks.measuring import DATA, row, table
 from benchmarks.server import FISSURA
+from fissura.templating import figure
 from inference.segmentation.blocks import Blocks
 from inference.segmentation.boxes import PATCH_PX, Box
 from inference.segmentation.calibration import calibrate
-from inference.segmentation.coverage import spearman
 from inference.segmentation.cards import DOUBT_TITLES, Evaluation, starter_of
+from inference.segmentation.coverage import spearman
 from inference.segmentation.rasters import Mask
 from inference.segmentation.scores import blockwise_iou
 
@@ -57,10 +58,19 @@ def score_mortar(sets: dict[str, Path]) -> None:
                 boxes = (whole := Box(0, 0, *mask.shape)).pieces(PATCH_PX, PATCH_PX)
                 parts = [box.inside(whole) for box in boxes]
                 qualities = [blockwise_iou(Blocks(~mask[p]), Blocks(~truth[p])) for p in parts]
-                patches.append(np.column_stack([pd.read_csv(folder / "patches.csv")["risk"], qualities]))
+                patches.append(
+                    np.column_stack([pd.read_csv(folder / "patches.csv")["risk"], qualities])
+                )
         dices, errors, risks, ious = np.transpose(figures)
         ranking = f"{spearman(risks, ious):.2f}"
-        row(name, len(dices), f"{dices.mean():.3f}", f"{errors.mean():.2f}", ranking, f"{covered(patches):.0%}")
+        row(
+            name,
+            len(dices),
+            f"{dices.mean():.3f}",
+            f"{errors.mean():.2f}",
+            ranking,
+            f"{covered(patches):.0%}",
+        )
 
 
 def covered(photos: list[NDArray[np.float64]]) -> float:
@@ -70,7 +80,11 @@ def covered(photos: list[NDArray[np.float64]]) -> float:
         labelled, others = (np.concatenate(part) for part in np.split(rng.permutation(photos), [8]))
         line = calibrate(labelled[:, 0].tolist(), labelled[:, 1].tolist(), data="")
         assert line
-        within += [low <= quality <= high for risk, quality in others for _, low, high in [line.expect(risk)]]
+        within += [
+            low <= quality <= high
+            for risk, quality in others
+            for _, low, high in [line.expect(risk)]
+        ]
     return float(np.mean(within))
 
 
@@ -82,7 +96,7 @@ def rank(kind: str, sets: dict[str, Path]) -> None:
         for title, options in {"default": [], "100 + 50": ["--mcd", 100, "--tta", 50]}.items():
             found = Evaluation(**json.loads(run(kind, "evaluate", kind, *folders, *options)))
             cells = [
-                "{:.2f} ({:.2f} to {:.2f})".format(ranking.spearman, *ranking.interval or ())
+                f"{figure(ranking.spearman)} ({' to '.join(map(figure, ranking.interval or ()))})"
                 for ranking in found.rankings.values()
             ]
             row(name, title, *cells)

@@ -100,11 +100,10 @@ def _surroundings(planes: Tensor) -> Tensor:
 class CompactUNet(Network):
     """A strided stem, additive skips, and a head that gives 4 x 4 pixels for each of its own."""
 
-    stride, reach, patches_a_side = 16, 160, 3
+    stride, reach, patches_a_side = 16, 128, 3
 
-    def __init__(self, channels: int, dropout: float, *, levels: bool = False) -> None:
+    def __init__(self, channels: int, dropout: float) -> None:
         super().__init__(dropout, (32, 32))
-        self.levels = levels
         self.quarter = nn.Sequential(
             Layer(channels, 16, size=4, stride=2), Layer(16, 32, stride=2), Layer(32, 32)
         )
@@ -116,17 +115,36 @@ class CompactUNet(Network):
         self.head = nn.Conv2d(32, 16, 1)
 
     def encode(self, images: Tensor) -> list[Tensor]:
-        quarter = self.quarter(levelled(images) if self.levels else images)
+        return [self.with_context(self.quarter(images))]
+
+    def with_context(self, quarter: Tensor) -> Tensor:
         eighth = self.eighth(quarter)
         context = self.sixteenth(eighth)
         for layer in self.context:
             context = context + layer(context)
         eighth = self.mix_eighth(eighth + doubled(self.to_eighth(context)))
-        return [quarter + doubled(self.to_quarter(eighth))]
+        return quarter + doubled(self.to_quarter(eighth))
 
     def decode(self, features: list[Tensor], keeps: Keeps = None) -> Tensor:
         mixed = self.mix_quarter(self.drop(0, features[0], keeps))
         return functional.pixel_shuffle(self.head(self.drop(1, mixed, keeps)), 4)[:, 0]
+
+
+class LevelledUNet(CompactUNet):
+    """For joints in photos: it evens out the light, and a skip from the stem sharpens the edges."""
+
+    reach = 160
+
+    def __init__(self, channels: int, dropout: float) -> None:
+        super().__init__(channels, dropout)
+        self.refine, self.from_half = Layer(32, 32), Layer(16, 32, size=2, stride=2, relu=False)
+
+    def encode(self, images: Tensor) -> list[Tensor]:
+        stem, *rest = self.quarter
+        half = features = stem(levelled(images))
+        for layer in rest:
+            features = layer(features)
+        return [self.refine(self.with_context(features)) + self.from_half(half)]
 
 
 class StagedUNet(Network):
@@ -207,8 +225,10 @@ class ResNetUNet(StagedUNet):
 
 def build(name: NetworkName, *, channels: int, dropout: float) -> Network:
     match name:
-        case "compact" | "levelled":
-            return CompactUNet(channels, dropout, levels=name == "levelled")
+        case "compact":
+            return CompactUNet(channels, dropout)
+        case "levelled":
+            return LevelledUNet(channels, dropout)
         case "classic":
             return ClassicUNet(channels, dropout, depth=4, norm=True)
         case "deck":

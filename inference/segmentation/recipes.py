@@ -9,7 +9,6 @@ from inference.segmentation.kinds import Kind
 MOST_MINUTES = 7 * 24 * 60
 
 NetworkName = Literal["compact", "levelled", "classic", "resnet18", "deck"]
-"""`levelled` is the compact network, with each pixel first set against its surroundings."""
 
 
 class Augmentation(BaseModel, frozen=True):
@@ -153,8 +152,9 @@ def recipe_for(kind: Kind, preset: str = "compact", **changes: object) -> Recipe
 
 def _compact(kind: Kind) -> Recipe:
     if kind.name == "mortar":
-        looks = _PHOTO | {"invert": True, "clutter": True, "stretch": 0.35, "zoom": (0.6, 2.6)}
-        return Recipe(network="levelled", augmentation=_wide(**looks), dice=1, connectivity=0.5)
+        looks = _PHOTO | {"invert": True, "clutter": True, "stretch": 0.35, "zoom": (0.65, 2.3)}
+        fine = Recipe(network="levelled", dropout=0.05, dice=1, connectivity=0.5)
+        return _changed(fine, augmentation=_wide(**looks))
     if kind.name == "cracks":
         looks = _PHOTO | {"stains": True, "transplants": 0.4, "rotation_deg": 25, "contrast": 0.4}
         small = Recipe(crop_px=128, batch=20, learning_rate=4e-3, dice=1, target_share=0.3)

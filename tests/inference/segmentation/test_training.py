@@ -9,6 +9,7 @@ import torch
 from django.core.management import CommandError
 from PIL import Image
 
+from inference.errors import Unusable
 from inference.segmentation.cards import read_card, recalibrated, starter_of
 from inference.segmentation.crops import Crops
 from inference.segmentation.files import load_model, start_from_imagenet
@@ -19,6 +20,7 @@ from inference.segmentation.losses import loss_of
 from inference.segmentation.networks import build
 from inference.segmentation.recipes import PAPERS, Recipe, recipe_for
 from tests.inference.segmentation.walls import example, joints, photo, write_tiff, write_walls
+from tests.support import cannot_run
 
 MORTAR = KINDS["mortar"]
 WALLS = [
@@ -104,8 +106,16 @@ def test_the_round_that_validates_best_is_kept(monkeypatch):
     assert [torch.equal(kept, round) for round in weights] == [False, False, True, False]
 
 
+@pytest.fixture(scope="module")
+def imagenet():
+    try:
+        start_from_imagenet(build("resnet18", channels=3, dropout=0))
+    except Unusable as error:
+        cannot_run(str(error))
+
+
 @pytest.mark.parametrize("preset", ["tunnel-a", "classic", "deck-abm"])
-def test_the_papers_recipes_train_and_their_models_load(tmp_path, preset):
+def test_the_papers_recipes_train_and_their_models_load(imagenet, tmp_path, preset):
     lesson = lesson_of(preset, steps=2)
     before = lesson.training.network.head.weight.clone()
     list(lesson.follow())
@@ -116,7 +126,7 @@ def test_the_papers_recipes_train_and_their_models_load(tmp_path, preset):
     assert not torch.equal(model.network.head.weight, before.cpu())
 
 
-def test_the_classic_network_has_ronnebergers_size_and_imagenet_fills_the_encoder():
+def test_the_classic_network_has_ronnebergers_size_and_imagenet_fills_the_encoder(imagenet):
     classic = build("classic", channels=3, dropout=0.5)
     assert sum(weights.numel() for weights in classic.parameters()) == pytest.approx(31e6, rel=0.01)
     network = build("resnet18", channels=3, dropout=0.5)
