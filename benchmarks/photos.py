@@ -19,6 +19,7 @@ from inference.segmentation.boxes import PATCH_PX, Box
 from inference.segmentation.calibration import calibrate
 from inference.segmentation.cards import DOUBT_TITLES, Evaluation, starter_of
 from inference.segmentation.coverage import spearman
+from inference.segmentation.evaluation import DOUBTS
 from inference.segmentation.rasters import Mask
 from inference.segmentation.scores import blockwise_iou
 
@@ -46,31 +47,32 @@ def dice(mask: Mask, truth: Mask) -> float:
 
 
 def score_mortar(sets: dict[str, Path]) -> None:
-    table("Mortar", "Photos", "Dice", "Brick error", "Risk by photo", "Within the 90 % interval")
+    table("Mortar", "Photos", "Dice", "Brick error", "Within the 90 % interval")
+    rankings = []
     for name, photos in sets.items():
-        figures, patches = [], []
+        figures, doubts, patches = [], [], []
         with tempfile.TemporaryDirectory() as out:
             for folder, mask, truth in segmented("mortar", photos, Path(out)):
                 found, real = Blocks(~mask), Blocks(~truth)
                 error = abs(found.enclosed.sum() - real.enclosed.sum())
-                risk = json.loads((folder / "report.json").read_text())["risk"]
-                figures.append((dice(mask, truth), error, risk, blockwise_iou(found, real)))
-                boxes = (whole := Box(0, 0, *mask.shape)).pieces(PATCH_PX, PATCH_PX)
-                parts = [box.inside(whole) for box in boxes]
+                figures.append((dice(mask, truth), error, blockwise_iou(found, real)))
+                listed, whole = pd.read_csv(folder / "patches.csv"), Box(0, 0, *mask.shape)
+                doubts.append([sign * listed[column].mean() for column, sign in DOUBTS.items()])
+                parts = [box.inside(whole) for box in whole.pieces(PATCH_PX, PATCH_PX)]
                 qualities = [blockwise_iou(Blocks(~mask[p]), Blocks(~truth[p])) for p in parts]
-                patches.append(
-                    np.column_stack([pd.read_csv(folder / "patches.csv")["risk"], qualities])
-                )
-        dices, errors, risks, ious = np.transpose(figures)
-        ranking = f"{spearman(risks, ious):.2f}"
+                patches.append(np.column_stack([listed["risk"], qualities]))
+        dices, errors, ious = np.transpose(figures)
         row(
             name,
             len(dices),
             f"{dices.mean():.3f}",
             f"{errors.mean():.2f}",
-            ranking,
             f"{covered(patches):.0%}",
         )
+        rankings.append([name, *(figure(spearman(each, ious)) for each in np.transpose(doubts))])
+    table("Spearman, whole photos", *DOUBT_TITLES.values())
+    for ranking in rankings:
+        row(*ranking)
 
 
 def covered(photos: list[NDArray[np.float64]]) -> float:

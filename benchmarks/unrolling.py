@@ -82,23 +82,16 @@ def main() -> None:
                 *(found.get(n, "") for n in ("area", "bulge", "spall")),
             )
         table(
-            "Length", "Points", "Baseline", "Unrolling", "Ratio", "The command", "Its peak memory"
+            "Length", "Points", "Unrolling", "Baseline", "Ratio", "The command", "Its peak memory"
         )
         for length_m in (20, 100, 300):
             scan = Scan(seed=106, length_m=length_m, spacing_m=0.0056)
             scan.write(cloud)
             with laspy.open(cloud) as file:
                 points = file.header.point_count
-            theirs = (
-                seconds(partial(onto_a_given_cylinder, cloud, scan)) if length_m < 300 else np.nan
-            )
-            ours = seconds(lambda: unroll([cloud], out))
+            ours, beside = seconds(lambda: unroll([cloud], out)), ["", ""]
+            if length_m < 300:  # The baseline holds the whole cloud in memory.
+                theirs = seconds(partial(onto_a_given_cylinder, cloud, scan))
+                beside = [f"{theirs:.1f} s", f"{ours / theirs:.1f}x"]
             command = timed_command("unroll", cloud, "--out", out)
-            row(
-                f"{length_m} m",
-                f"{points:,}",
-                f"{theirs:.1f} s",
-                f"{ours:.1f} s",
-                f"{ours / theirs:.1f}x",
-                *command,
-            )
+            row(f"{length_m} m", f"{points:,}", f"{ours:.1f} s", *beside, *command)
