@@ -101,7 +101,7 @@ def test_rate_train_and_query(tmp_path, new_page, inspect):
         follow(admin, "See the result")
         expect(admin.get_by_role("heading", name="On 4 held-out pairs")).to_be_visible()
         press(admin, "Make this the active model")
-        expect(admin.get_by_text("Model 2 now answers queries")).to_be_visible()
+        expect(admin.get_by_text("Model 4 now answers queries")).to_be_visible()
 
         follow(admin, "People")
         press(admin, "Make a link")
@@ -115,7 +115,7 @@ def test_rate_train_and_query(tmp_path, new_page, inspect):
         best = engineer.get_by_role("article").first
         expect(best).to_contain_text("Archetype 23")
         expect(best).to_contain_text("needs a width")
-        expect(engineer.get_by_role("link", name="Model 2")).to_be_visible()
+        expect(engineer.get_by_role("link", name="Model 4")).to_be_visible()
         expect(engineer.locator("strong").first).to_have_text("Settlement at the middle (sagging)")
         inspect(engineer, "query-without-width")
         engineer.get_by_label("Widest crack (mm)").fill("20")

@@ -123,7 +123,7 @@ def test_a_campaign_goes_to_zooniverse_and_comes_back_to_be_trained_on(bring, ad
         {name: archive.read(name) for name in archive.namelist()},
     )
     fissura("train", "similarity", "--campaign", "old", "--epochs", 1, "--activate")
-    card = ModelVersion.objects.get(active=True).card
+    card = ModelVersion.objects.get(kind="similarity", active=True).card
     assert (card.questions, sum(card.pairs.values())) == (["pattern", "severity", "overall"], 8)
 
 

@@ -48,7 +48,7 @@ def test_killed_processes_come_back_and_training_resumes(tmp_path, pytestconfig)
         web = service(server, "web")
         web.kill()
         log = eventually(lambda: re.fullmatch("done.*", server.python(LOG)), seconds=180)[0]
-        assert re.search(r"worker was killed.*Resuming after epoch [1-9].*Model 2 is trained", log)
+        assert re.search(r"worker was killed.*Resuming after epoch [1-9].*Model 4 is trained", log)
         assert service(server, "web") != web
         assert server.call("GET", "/healthz")[0] == 200
         assert not list((tmp_path / "data/files/checkpoints").iterdir())

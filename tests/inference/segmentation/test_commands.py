@@ -155,7 +155,7 @@ def test_a_model_is_scored_and_calibrated_only_on_what_it_has_not_learnt(data, f
     found = json.loads(evaluate("val", "--json", "--calibrated", tmp_path / "new"))
     assert found["scores"]["dice"] > 0.91
     assert found["rankings"]["risk"]["interval"][1] < -0.3
-    assert read_card(tmp_path / "new").calibration.model_dump() == found["calibration"]
+    assert read_card(tmp_path / "new").calibration.model_dump(mode="json") == found["calibration"]
     for options, calibrated in ((FEW, True), (["--tta", 0], False)):
         wall = [data / "mortar-photos/val/images/053.jpg", "--kind", "mortar", *options]
         fissura("segment", *wall, "--model", tmp_path / "new", "--out", tmp_path)
