@@ -16,6 +16,8 @@ def disguise(crop: Floats, limits: Augmentation, rng: Generator) -> None:
     image, shape = crop[:-3], crop.shape[1:]
     if rng.random() < UNTOUCHED_SHARE:
         return
+    if limits.clutter and rng.random() < 0.1:
+        _flatten(image, crop[-3], rng)
     if limits.clutter and rng.random() < 0.3:
         _repaint(image, crop[-3], rng)
     if limits.recolour and rng.random() < 0.7:
@@ -74,6 +76,19 @@ def _recolour(image: Floats, rng: Generator) -> None:
     hues = np.cos(turn) * (np.eye(3) - grey) + np.sin(turn) * cross
     matrix = (grey + max(0, rng.uniform(-0.3, 1.4)) * hues).astype(np.float32)
     image[:] = np.einsum("ij,jyx->iyx", matrix, image) + rng.normal(0, 0.07, (3, 1, 1)).astype("f4")
+
+
+def _flatten(image: Floats, joints: Floats, rng: Generator) -> None:
+    """Smooth blocks and crisp joints, as on new or glazed brick, or in a drawing."""
+    if 0.02 < joints.mean() < 0.98:
+        face, joint = (
+            (image * part).sum(axis=(1, 2), keepdims=True) / part.sum()
+            for part in (1 - joints, joints)
+        )
+        edges = joints.round() if rng.random() < 0.5 else joints
+        grain = rng.uniform(0, 0.1) * rng.standard_normal(image.shape, np.float32)
+        flat = face + rng.uniform(1, 2) * (joint - face) * edges + grain
+        image += min(1, rng.uniform(0.6, 1.5)) * (flat - image)
 
 
 def _repaint(image: Floats, joints: Floats, rng: Generator) -> None:
