@@ -42,6 +42,8 @@ class Assessed:
     probability: Floats
     mcd: Floats
     tta: Floats
+    alternatives: list[Mask]
+    """The masks of the first few dropout samples."""
     findings: list[Finding]
 
 
@@ -96,4 +98,4 @@ def assess_tile(
             figures = [mcd.avc[n], mcd.umiou[n], tta.avc[n], tta.umiou[n]]
             figures.append(risk_of(part, tta.umiou[n]))
         findings.append(Finding(patch, assessed_px, target_px, *figures))
-    return Assessed(tile, valid, mask, probability, mcd.spread, tta.spread, findings)
+    return Assessed(tile, valid, mask, probability, mcd.spread, tta.spread, mcd.kept, findings)
