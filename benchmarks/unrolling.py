@@ -11,7 +11,7 @@ import numpy as np
 import rasterio
 
 from benchmarks.measuring import row, seconds, table, timed_command
-from benchmarks.scans import Scan
+from inference.tunnels.simulation.scans import Scan
 from inference.tunnels.unrolling import unroll
 
 SCANS = {

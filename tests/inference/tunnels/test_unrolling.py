@@ -7,9 +7,9 @@ import rasterio
 from django.core.management import CommandError
 from scipy.spatial import KDTree
 
-from benchmarks.scans import Scan
 from benchmarks.unrolling import measure
 from inference.tunnels.lining import Lining
+from inference.tunnels.simulation.scans import Scan
 from inference.tunnels.unrolling import unroll
 
 SHORT = Scan(length_m=12, spacing_m=0.02, seed=1)

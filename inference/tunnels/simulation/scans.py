@@ -1,17 +1,26 @@
 """Simulated lidar scans of masonry tunnels, whose true shape and relief are known."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
 from pathlib import Path
 from typing import Literal
 
 import laspy
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import map_coordinates
+
+from inference.segmentation.blocks import without_specks
+from inference.tunnels.simulation.linings import Simulated, simulate
+from inference.tunnels.simulation.styles import STYLES, Style
 
 Values = NDArray[np.float64]
 COURSE_M, BLOCK_M, JOINT_M = 0.3, 0.6, 0.02
+WALL_PIXEL_M = 0.005
+LONGEST_BUILD_M = 10
+"""A tunnel is built in lengths, with a straight joint between them."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,45 @@ class Scan:
     """Track bed, rails, cables, a niche, a portal's face, a hole and stray points."""
     damage: bool = True
     seed: int = 0
+    spall_m: float = 2
+    masonry: Style | None = None
+    """Without one, the lining is of plain, equal blocks with square grooves."""
+
+    @cached_property
+    def wall(self) -> Simulated:
+        """The masonry, laid out as a depth map is, with the foot of the right wall at the top."""
+        if not self.masonry:
+            raise ValueError("This scan has no masonry. Give it a style, such as STYLES['brick'].")
+        style = replace(self.masonry.unscanned(), deformation_mm=0)
+        count = ceil(self.length_m / LONGEST_BUILD_M)
+        shape = (
+            ceil(2 * self.half_girth_m / WALL_PIXEL_M),
+            ceil(self.length_m / count / WALL_PIXEL_M),
+        )
+        lengths = [
+            simulate(style, shape, seed=1000 * self.seed + number, pixel_mm=1000 * WALL_PIXEL_M)
+            for number in range(count)
+        ]
+        for length in lengths[1:]:
+            length.depth_mm[:, :3], length.joints[:, :3] = -style.recess_mm, True
+            length.face_loss_mm[:, :3] = 0
+        return Simulated(
+            np.hstack([length.depth_mm for length in lengths]),
+            np.hstack([without_specks(length.joints) for length in lengths]),
+            np.hstack([length.face_loss_mm for length in lengths]),
+        )
+
+    @property
+    def block_count(self) -> int:
+        """Of the masonry, with the blocks that its edges cut and those that clutter hides."""
+        return int(self.wall.blocks.max())
+
+    def on_wall(
+        self, plane: np.ndarray, along: Values, across: Values, *, order: int = 0
+    ) -> Values:
+        """One of the wall's planes, at these places. An `order` of 1 interpolates."""
+        places = np.array([self.half_girth_m - across, along]) / WALL_PIXEL_M - 0.5
+        return map_coordinates(plane, places, float, order=order, mode="nearest")
 
     @cached_property
     def _section(self) -> tuple[Values, Values, Values]:
@@ -60,19 +108,18 @@ class Scan:
 
     @property
     def spall_at(self) -> tuple[float, float]:
-        """It is 20 mm deep, and 2 m square."""
+        """It is 20 mm deep, and `spall_m` square."""
         return 0.7 * self.length_m, -0.3 * self.half_girth_m
 
     def relief(self, along: Values, across: Values) -> Values:
-        course, up = np.divmod(across + 60, COURSE_M)
-        block, on = np.divmod(along + course % 2 * BLOCK_M / 2, BLOCK_M)
-        faces = np.random.default_rng(self.seed).normal(0, 0.002, (97, 89))
-        relief = faces[course.astype(int) % 97, block.astype(int) % 89]
-        relief = np.where((up < JOINT_M) | (on < JOINT_M), -0.008, relief)
+        if self.masonry:
+            relief = self.on_wall(self.wall.depth_mm, along, across, order=1) / 1000
+        else:
+            relief = self._plain_blocks(along, across)
         if self.damage:
             out = np.hypot((along - self.bulge_at[0]) / 1.5, across - self.bulge_at[1]).clip(0, 1)
-            spalled = np.maximum(abs(along - self.spall_at[0]), abs(across - self.spall_at[1])) < 1
-            relief += 0.03 * np.cos(out * np.pi / 2) ** 2 - 0.02 * spalled
+            off = np.maximum(abs(along - self.spall_at[0]), abs(across - self.spall_at[1]))
+            relief += 0.03 * np.cos(out * np.pi / 2) ** 2 - 0.02 * (off < self.spall_m / 2)
         return relief
 
     def on_lining(self, along: Values, across: Values, proud: Values | float) -> Values:
@@ -100,6 +147,13 @@ class Scan:
                 record.x, record.y, record.z = points.T * per_metre
                 file.write_points(record)
         return path
+
+    def _plain_blocks(self, along: Values, across: Values) -> Values:
+        course, up = np.divmod(across + 60, COURSE_M)
+        block, on = np.divmod(along + course % 2 * BLOCK_M / 2, BLOCK_M)
+        faces = np.random.default_rng(self.seed).normal(0, 0.002, (97, 89))
+        relief = faces[course.astype(int) % 97, block.astype(int) % 89]
+        return np.where((up < JOINT_M) | (on < JOINT_M), -0.008, relief)
 
     def _stretch(self, start: float, end: float, rng: np.random.Generator) -> Values:
         def scatter(low: float, high: float) -> tuple[Values, Values]:
@@ -137,3 +191,24 @@ class Scan:
         y = self.curve_radius_m * np.cos(first) - radius * np.cos(heading)
         z = (along * self.grade + up) / np.hypot(1, self.grade)
         return np.column_stack([x, y, z]) + self.origin
+
+
+def demonstration() -> Scan:
+    """A short stone tunnel for 7.5 mm pixels, with brick repairs, spalls, a bulge and soot."""
+    masonry = replace(
+        STYLES["ashlar"],
+        course_mm=260,
+        block_mm=520,
+        joint_mm=18,
+        snecked=0.08,
+        boss_mm=5,
+        facets_mm=1.5,
+        flush=0.1,
+        crust=0.12,
+        spalled=0.08,
+        spall_mm=22,
+        cracks_per_m2=0.12,
+        repair=replace(STYLES["brick"], course_mm=90, block_mm=240, joint_mm=14, recess_mm=7),
+        repaired=0.07,
+    )
+    return Scan(length_m=8, width_m=3.4, spacing_m=0.0063, spall_m=0, masonry=masonry, seed=3)
