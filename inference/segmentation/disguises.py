@@ -16,7 +16,7 @@ def disguise(crop: Floats, limits: Augmentation, rng: Generator) -> None:
     image, shape = crop[:-3], crop.shape[1:]
     if rng.random() < UNTOUCHED_SHARE:
         return
-    if limits.clutter and rng.random() < 0.1:
+    if limits.clutter and rng.random() < 0.2:
         _flatten(image, crop[-3], rng)
     if limits.clutter and rng.random() < 0.3:
         _repaint(image, crop[-3], rng)
@@ -85,6 +85,8 @@ def _flatten(image: Floats, joints: Floats, rng: Generator) -> None:
             (image * part).sum(axis=(1, 2), keepdims=True) / part.sum()
             for part in (1 - joints, joints)
         )
+        if rng.random() < 0.5:  # Dark mortar is as common as pale, though not in the photos.
+            joint = np.full_like(face, (face.mean() + 1) * rng.uniform(0.1, 0.7) - 1)
         edges = joints.round() if rng.random() < 0.5 else joints
         grain = rng.uniform(0, 0.1) * rng.standard_normal(image.shape, np.float32)
         flat = face + rng.uniform(1, 2) * (joint - face) * edges + grain
