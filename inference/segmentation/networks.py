@@ -141,10 +141,30 @@ class LevelledUNet(CompactUNet):
 
     def encode(self, images: Tensor) -> list[Tensor]:
         stem, *rest = self.quarter
-        half = features = stem(levelled(images))
+        half = features = stem(self.evened(images))
         for layer in rest:
             features = layer(features)
         return [self.refine(self.with_context(features)) + self.from_half(half)]
+
+    def evened(self, images: Tensor) -> Tensor:
+        return levelled(images)
+
+
+class ReliefUNet(LevelledUNet):
+    """For joints in depth maps. It also sees the finest relief at one strength everywhere, so that
+    a nearly flush joint shows as well beside a deep spall or a rock face as on a plain wall."""
+
+    def __init__(self, channels: int, dropout: float) -> None:
+        super().__init__(2 * channels, dropout)
+
+    def evened(self, images: Tensor) -> Tensor:
+        cells = functional.pad(functional.avg_pool2d(images, 2), (1, 1, 1, 1), "replicate")
+        cells = cells[..., :-2, :] + cells[..., 1:-1, :] + cells[..., 2:, :]
+        cells = (cells[..., :-2] + cells[..., 1:-1] + cells[..., 2:]) / 9
+        fine = images - functional.interpolate(cells, scale_factor=2.0, mode="bilinear")
+        size = fine.abs()
+        fine /= _surroundings(size).add_(size, alpha=0.3).add_(0.005)
+        return torch.cat([2 * images, fine], dim=1).contiguous(memory_format=torch.channels_last)
 
 
 class StagedUNet(Network):
@@ -229,6 +249,8 @@ def build(name: NetworkName, *, channels: int, dropout: float) -> Network:
             return CompactUNet(channels, dropout)
         case "levelled":
             return LevelledUNet(channels, dropout)
+        case "relief":
+            return ReliefUNet(channels, dropout)
         case "classic":
             return ClassicUNet(channels, dropout, depth=4, norm=True)
         case "deck":

@@ -8,7 +8,7 @@ from inference.segmentation.kinds import Kind
 
 MOST_MINUTES = 7 * 24 * 60
 
-NetworkName = Literal["compact", "levelled", "classic", "resnet18", "deck"]
+NetworkName = Literal["compact", "levelled", "relief", "classic", "resnet18", "deck"]
 
 
 class Augmentation(BaseModel, frozen=True):
@@ -160,7 +160,7 @@ def _compact(kind: Kind) -> Recipe:
         small = Recipe(crop_px=128, batch=20, learning_rate=4e-3, dice=1, target_share=0.3)
         return _changed(small, augmentation=_wide(zoom=(0.45, 1.8), **looks), weight_decay=0.15)
     if kind.name == "joints":
-        return Recipe(augmentation=_WIDE, dice=1, connectivity=0.5)
+        return Recipe(network="relief", dropout=0.05, augmentation=_WIDE, dice=1, connectivity=0.5)
     return Recipe(augmentation=_WIDE, dice=1, target_share=0.3)
 
 

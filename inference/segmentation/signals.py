@@ -40,7 +40,10 @@ class Source:
 
     def read(self, box: Box) -> tuple[Floats, Mask]:
         values, valid = self._unscaled(box)
-        return ((values - self.level) / self.unit).clip(-4, 4) * valid, valid
+        values = (values - self.level) / self.unit
+        if self.kind.signal == "relief":  # Joints must still show at the bottom of a deep spall.
+            values = np.arcsinh(values)
+        return values.clip(-4, 4) * valid, valid
 
     def _bands(self, box: Box) -> tuple[Floats, Mask]:
         values, valid = self.raster.read(box)

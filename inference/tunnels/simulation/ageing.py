@@ -34,6 +34,16 @@ def age(wall: Wall, style: Style, pixel_mm: float, rng: Generator) -> None:
         coat = rng.uniform(0, 1.5) ** 2 * rough(shape, rng.uniform(8, 60) / pixel_mm, rng)
         depth += cover * (coat + style.boss_mm + rng.uniform(0, 15) - depth)
         wall.joints[cover > 0.5], wall.face_loss_mm[cover > 0.5] = False, 0
+    if style.scaled:
+        loss_mm = rng.uniform(0.3, 1.3) * style.spall_mm * _scales(shape, style, pixel_mm, rng)
+        depth -= loss_mm
+        wall.face_loss_mm[:] += loss_mm * ~wall.joints
+    if style.undulation_mm:
+        depth += style.undulation_mm * rough(shape, course_px * rng.uniform(0.25, 0.6), rng)
+    if style.fittings_per_m2:
+        count = rng.poisson(style.fittings_per_m2 * prod(shape) * (pixel_mm / 1000) ** 2)
+        proud = _fittings(shape, count, rng)
+        np.copyto(depth, proud + style.boss_mm, where=proud > 0)
     if style.deformation_mm:
         depth += style.deformation_mm * smooth(shape, 500 * style.deformation_m / pixel_mm, rng)
 
@@ -60,6 +70,28 @@ def _rebuild_part(wall: Wall, style: Style, share: float, pixel_mm: float, rng: 
     new.owners[:] += len(areas)
     for old_plane, new_plane in zip(wall, new, strict=True):
         np.copyto(old_plane[window], new_plane, where=inside)
+
+
+def _scales(shape: Shape, style: Style, pixel_mm: float, rng: Generator) -> Floats:
+    """Where a layer is gone: in ragged patches, or in a piece that was cut out."""
+    if rng.random() < 0.8:
+        width_px = rng.uniform(80, 600) / pixel_mm
+        return patches(shape, style.scaled, width_px, rng, edge=rng.choice([2, 8, 40]))
+    cut, size = np.zeros(shape, np.float32), (sqrt(style.scaled) * np.array(shape)).astype(int)
+    top, left = rng.integers(shape - size + 1)
+    cut[top : top + size[0], left : left + size[1]] = 1
+    return cut
+
+
+def _fittings(shape: Shape, count: int, rng: Generator) -> Floats:
+    """How far they stand out."""
+    sheet = Image.new("F", shape[::-1])
+    for _ in range(count):
+        heading = np.exp(1j * (rng.choice([0, np.pi / 2]) + rng.normal(0, 0.05)))
+        middle, half = complex(*rng.uniform(0, shape[::-1])), heading * rng.choice([6, 20, 400])
+        line = [(end.real, end.imag) for end in (middle - half, middle + half)]
+        ImageDraw.Draw(sheet).line(line, rng.uniform(15, 60), int(rng.integers(3, 10)))
+    return np.asarray(sheet)
 
 
 def _cracks(shape: Shape, count: int, pixel_mm: float, rng: Generator) -> Floats:

@@ -73,6 +73,10 @@ def _coursed(style: Style, bond: Bond, x: Floats, y: Floats, rng: Generator) -> 
     corners = style.corner_mm * rng.uniform(0.3, 1.7, owners.max() + 1).astype(np.float32)
     corner = np.minimum(corners[owners], 0.35 * np.minimum(length, height)) + style.joint_mm / 2
     to_end, to_bed = np.minimum(left, length - left), np.minimum(below, height - below)
+    if style.perpend_spread:
+        shorter = style.perpend_spread * style.joint_mm / 2 * rng.exponential(1, (2, len(corners)))
+        ends = shorter.astype(np.float32).clip(0, 1.5 * style.joint_mm)[:, owners]
+        to_end = np.minimum(left - ends[0], length - left - ends[1]).clip(0)
     inset = np.minimum(to_end, to_bed)
     if style.corner_mm:
         rounding = np.hypot((corner - to_end).clip(0), (corner - to_bed).clip(0))

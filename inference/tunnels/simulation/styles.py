@@ -36,6 +36,8 @@ class Style:
     """How far the courses stray from straight lines."""
     joint_spread: float = 0
     """How much the joints' widths vary, as a share of `joint_mm`."""
+    perpend_spread: float = 0
+    """The same, for the joints at the blocks' ends alone."""
 
     step_mm: float = 0
     """How far faces stand in and out, and lean."""
@@ -59,6 +61,10 @@ class Style:
     recess_mm: float = 6
     """Negative for ribbon pointing, which stands proud."""
     recess_spread: float = 0
+    level_mortar: bool = False
+    """Whether the mortar keeps to one plane, however the faces beside it stand."""
+    buttered: float = 0
+    """How far the mortar is smeared up to the blocks' edges, from 0 to 1."""
     flush: float = 0
     lost: float = 0
     """Shares of the wall where the mortar is level with the faces, and where it has fallen out."""
@@ -67,11 +73,17 @@ class Style:
     spalled: float = 0
     """The share of blocks that have lost some or all of their face."""
     spall_mm: float = 15
+    scaled: float = 0
+    """The share of the wall that has lost a layer, across blocks and joints alike."""
     cracks_per_m2: float = 0
     crust: float = 0
     """The share of the wall where soot or calcite softens the relief."""
     rendered: float = 0
     """The share under render or sprayed concrete, which has no joints."""
+    undulation_mm: float = 0
+    """Hollows and swellings of about a block's size."""
+    fittings_per_m2: float = 0
+    """Pipes and brackets that were left in the depth map."""
     deformation_mm: float = 0
     deformation_m: float = 2
     """The length of a bulge."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.ndimage import minimum_filter, uniform_filter
+from scipy.ndimage import gaussian_filter, minimum_filter, uniform_filter
 
 from inference.segmentation.rasters import Floats, Mask
 from inference.tunnels.simulation.fields import Shape, facets, patches, rough, smooth
@@ -35,6 +35,14 @@ def build_wall(style: Style, shape: Shape, pixel_mm: float, rng: Generator) -> W
     edge_mm = max(min(style.footprint_px, 1), 0.01) * pixel_mm
     share = 1 - (0.5 - within_mm / edge_mm).clip(0, 1)
     share += (0.5 - (inset_mm + half_mm) / edge_mm).clip(0, 1)
+    if style.buttered:
+        spread_px = 0.5 * style.joint_mm / pixel_mm + 0.5
+        edges = gaussian_filter(np.float32([share * faces, share]), spread_px, axes=(1, 2))
+        beside = edges[0] / edges[1].clip(1e-3)
+        smeared = style.buttered * (0.7 + 0.4 * smooth(shape, mason.course_px / 1.5, rng))
+        mortar += (
+            (smeared * (0.6 + 0.8 * edges[1])).clip(0, 1) * (beside - mortar) * (edges[1] > 1e-3)
+        )
     if style.arris_mm:
         rounded = 1 - (within_mm / (style.arris_mm * mason.each(0.5, 1.5))).clip(0, 1)
         faces -= 0.7 * (faces - mortar).clip(0, 3 * style.arris_mm) * rounded**2
@@ -126,6 +134,8 @@ class _Mason:
         behind = np.where(patches(shape, 0.6, patch_px, rng, edge=1) > 0.5, loss_mm, 0.3 * loss_mm)
         struck = uniform_filter(levels - 0.3 * loss_mm, width_px)
         recessed = uniform_filter(minimum_filter(levels - behind, width_px), width_px) - recess
+        if style.level_mortar:
+            recessed = -recess
         flush = 0.9 * patches(shape, style.flush, patch_px, rng, edge=2)
         sand = 0.4 * style.roughness_mm * smooth(shape, style.grain_mm / self.pixel_mm, rng)
         return recessed + flush * (struck - recessed) + rng.uniform(0.2, 1.5) * sand

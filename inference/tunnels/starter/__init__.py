@@ -1,0 +1,1 @@
+"""The starter model of joints. `python -m inference.tunnels.starter` rebuilds it."""
