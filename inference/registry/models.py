@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from fissura import storage
+from inference.registry.experiments.papers import PAPERS
 from inference.segmentation import cards as segmentation
 from inference.segmentation.kinds import KINDS
 from inference.similarity import cards as similarity
@@ -148,5 +149,34 @@ class Scoring(models.Model):
         return [self.picture]
 
 
-for model in (LabelledImage, ModelVersion, Scoring):
+class Experiment(models.Model):
+    """The results of a paper's experiment. Until there are any, there is only its job."""
+
+    paper = models.CharField(max_length=20)
+    data = models.CharField(max_length=200)
+    simulated = models.BooleanField()
+    reduced = models.BooleanField()
+    results = models.JSONField()
+    picture = models.CharField(max_length=100, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Experiment {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("experiment", args=[self.pk])
+
+    @property
+    def paper_title(self) -> str:
+        return PAPERS[self.paper].title
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.picture]
+
+
+for model in (LabelledImage, ModelVersion, Scoring, Experiment):
     post_delete.connect(storage.discard_files_of, model)

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from inference.registry import views
+from inference.registry.experiments import views as experiments
 from inference.registry.masks import views as masks
 from inference.registry.ratings import views as ratings
 
@@ -24,5 +25,15 @@ urlpatterns = [
     path("models/comparisons/<int:pk>/", masks.comparison, name="comparison"),
     path("models/scorings/<int:pk>/picture/", masks.scoring_picture, name="scoring-picture"),
     path("models/scorings/<int:pk>/calibrate/", masks.calibrate, name="calibrate"),
+    path("models/experiments/", experiments.index, name="experiments"),
+    path(
+        "models/experiments/tunnels/",
+        experiments.new_tunnel_experiment,
+        name="new-tunnel-experiment",
+    ),
+    path("models/experiments/<int:pk>/", experiments.detail, name="experiment"),
+    path("models/experiments/<int:pk>/picture/", experiments.picture, name="experiment-picture"),
+    path("models/experiments/<int:pk>/csv/", experiments.patches, name="experiment-csv"),
+    path("models/experiments/<int:pk>/delete/", experiments.delete, name="delete-experiment"),
     path("campaigns/<slug:slug>/train/", ratings.train, name="train"),
 ]

@@ -1,0 +1,1 @@
+"""The papers' experiments, each as one job with a page of results."""
