@@ -39,6 +39,16 @@ class Box(NamedTuple):
             min(self.right + margin, within.right),
         )
 
+    def at_least(self, side: int, *, within: "Box") -> "Box":
+        """Grown evenly to this size, and moved to stay inside a box that starts at 0."""
+        spans = []
+        for start, length, room in zip(self[:2], self.shape, within.shape, strict=True):
+            wanted = min(max(length, side), room)
+            first = max(0, min(start - (wanted - length) // 2, room - wanted))
+            spans.append((first, first + wanted))
+        (top, bottom), (left, right) = spans
+        return Box(top, left, bottom, right)
+
     def aligned(self, stride: int) -> "Box":
         """The least box around this whose edges are multiples of the stride."""
         return Box(
@@ -84,6 +94,11 @@ def tiles(extent: Box, *, patches_a_side: int) -> list[Tile]:
         Tile(box, [_patch(part) for part in box.pieces(PATCH_PX, PATCH_PX)])
         for box in extent.pieces(side, side)
     ]
+
+
+def patch_box(row: int, col: int, *, within: Box) -> Box:
+    top, left = row * PATCH_PX, col * PATCH_PX
+    return Box(top, left, top + PATCH_PX, left + PATCH_PX).grown(0, within=within)
 
 
 def _patch(box: Box) -> Patch:

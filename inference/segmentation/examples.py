@@ -16,7 +16,7 @@ from inference.segmentation.kinds import Kind
 from inference.segmentation.labels import TARGET, UNLABELLED, Labels, LabelSource
 from inference.segmentation.pairing import Pair
 from inference.segmentation.rasters import Floats, Mask, open_raster
-from inference.segmentation.resampling import reduced
+from inference.segmentation.resampling import Grid, reduced
 from inference.segmentation.signals import Source
 
 CELL_PX = 32
@@ -115,6 +115,14 @@ def fingerprint(examples: Sequence[Example]) -> str:
     return hashlib.sha256(digests.encode()).hexdigest()
 
 
+def planes_of(source: Source, labelled: Grid, box: Box) -> NDArray[np.int16]:
+    """As an `Example` holds them."""
+    (values, valid), ((target,), known) = source.read(box), labelled.read(box)
+    labels = np.where(valid & known, target > 0.5, UNLABELLED)
+    centrelines = skeletonize(labels == TARGET)
+    return np.stack([*(values * STEPS_A_UNIT).round(), labels, centrelines, valid]).astype(np.int16)
+
+
 def _pieces(
     pair: Pair, kind: Kind, ones: bool
 ) -> Iterator[tuple[tuple[int, ...], Box, NDArray[np.int16]]]:
@@ -139,8 +147,5 @@ def _pieces(
             reduction *= 2
         source, labelled = Source(reduced(image, reduction), kind), reduced(marks, reduction)
         for box in source.extent.pieces(2048, 2048):
-            (values, valid), ((target,), known) = source.read(box), labelled.read(box)
-            labels = np.where(valid & known, target > 0.5, UNLABELLED)
-            centrelines = skeletonize(labels == TARGET)
-            planes = np.stack([*(values * STEPS_A_UNIT).round(), labels, centrelines, valid])
-            yield (len(planes), *source.extent.shape), box, planes.astype(np.int16)
+            planes = planes_of(source, labelled, box)
+            yield (len(planes), *source.extent.shape), box, planes

@@ -27,6 +27,8 @@ DRIVERS = ["GTiff", "PNG", "JPEG", "WEBP", "BMP", "GIF"]
 SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif")
 MAX_PIXELS = 20_000_000_000
 CACHE_BYTES = 128 * 2**20
+BLOCK_PX = 384
+"""Of the rasters that we write. Tiles are made of whole blocks, so none is compressed twice."""
 
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
@@ -54,6 +56,11 @@ class Raster:
             return {"gcps": points, "crs": crs}
         return {"crs": self.dataset.crs, "transform": self.dataset.transform}
 
+    @property
+    def too_sparse(self) -> bool:
+        """Whether it was unrolled from a scan that cannot show joints."""
+        return bool(self.dataset.tags().get("SHOWS_JOINTS") == "no")
+
     def read(self, box: Box) -> tuple[Floats, Mask]:
         """One band or three, and which pixels hold data. The others read as 0."""
         with _naming(self.name):
@@ -64,6 +71,14 @@ class Raster:
         if self.dtype.kind == "f":
             valid &= np.isfinite(values).all(axis=0)
         return np.where(valid, values, 0).astype(np.float32), valid
+
+    def read_thinned(self, box: Box, step: int) -> NDArray[Any]:
+        """The values as they are stored, one for each `step` pixels, from an overview."""
+        shape = [-(-side // step) for side in box.shape]
+        with _naming(self.name):
+            return self.dataset.read(
+                self.bands, window=box.window, out_shape=(len(self.bands), *shape)
+            )
 
 
 @contextmanager
@@ -104,7 +119,12 @@ def _dataset(path: Path, name: str) -> Any:
 
 def _is_turned(path: Path, dataset: Any) -> bool:
     """GDAL ignores the tag by which a camera says that it was held on its side."""
-    if dataset.dtypes[0] == "uint8" and dataset.height * dataset.width <= images.MAX_PIXELS:
+    ours = dataset.driver == "GTiff" and dataset.block_shapes[0] == (BLOCK_PX, BLOCK_PX)
+    if (
+        not ours
+        and dataset.dtypes[0] == "uint8"
+        and dataset.height * dataset.width <= images.MAX_PIXELS
+    ):
         with suppress(UnidentifiedImageError), Image.open(path, formats=images.FORMATS) as file:
             # The PNG class's own getexif would decode the whole image.
             return Image.Image.getexif(file).get(ExifTags.Base.Orientation, 1) in range(2, 9)

@@ -10,17 +10,22 @@ import rasterio
 from rasterio.enums import Resampling
 
 from inference.segmentation.labels import UNLABELLED
-from inference.segmentation.rasters import CACHE_BYTES
+from inference.segmentation.rasters import BLOCK_PX, CACHE_BYTES
 
-BLOCK_PX = 384
-"""Tiles are made of whole blocks, so no block is compressed twice."""
+NO_DATA = {"float32": np.nan, "uint8": UNLABELLED, "uint32": 0}
 
 
 @contextmanager
 def new_raster(
-    path: Path, shape: tuple[int, int], place: dict[str, Any], *, mask: bool = False
+    path: Path,
+    shape: tuple[int, int],
+    place: dict[str, Any],
+    *,
+    dtype: str = "float32",
+    bands: int = 1,
+    picture: bool = False,
 ) -> Iterator[Any]:
-    """A tiled GeoTIFF with overviews: of bytes for a mask, and otherwise of float32."""
+    """A tiled GeoTIFF with overviews. Those of floats and of a picture are averages."""
     height, width = shape
     with (
         rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES),
@@ -30,9 +35,9 @@ def new_raster(
             driver="GTiff",
             height=height,
             width=width,
-            count=1,
-            dtype=np.uint8 if mask else np.float32,
-            nodata=UNLABELLED if mask else np.nan,
+            count=bands,
+            dtype=dtype,
+            nodata=NO_DATA[dtype],
             tiled=True,
             blockxsize=BLOCK_PX,
             blockysize=BLOCK_PX,
@@ -44,5 +49,6 @@ def new_raster(
         ) as dataset,
     ):
         yield dataset
-        if factors := [4**level for level in range(1, 8) if max(height, width) > 512 * 4**level]:
-            dataset.build_overviews(factors, Resampling.nearest if mask else Resampling.average)
+        if factors := [2**level for level in range(1, 15) if max(shape) > BLOCK_PX * 2**level]:
+            smooth = picture or dtype == "float32"
+            dataset.build_overviews(factors, Resampling.average if smooth else Resampling.nearest)

@@ -1,7 +1,7 @@
 """Writing a lining's depth and deformation, a bay at a time."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from itertools import chain
 from math import ceil, sqrt
 from pathlib import Path
@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from rasterio.transform import Affine
 
-from inference.segmentation.writing import BLOCK_PX, new_raster
+from inference.segmentation.rasters import BLOCK_PX
+from inference.segmentation.writing import new_raster
 from inference.tunnels.bearings import not_a_tunnel
 from inference.tunnels.centreline import Singles
 from inference.tunnels.lining import Lining
@@ -80,10 +81,13 @@ def draw(
     return Drawn(int(pixels), int(points), spread, bulge)
 
 
-def _raster(path: Path, sheet: Sheet, lining: Lining) -> AbstractContextManager[Any]:
+@contextmanager
+def _raster(path: Path, sheet: Sheet, lining: Lining) -> Iterator[Any]:
     step = sheet.pixel_m
     transform = Affine(step, 0, lining.start_chainage_m, 0, -step, sheet.right_m)
-    return new_raster(path, (sheet.rows, sheet.columns), {"transform": transform})
+    with new_raster(path, (sheet.rows, sheet.columns), {"transform": transform}) as file:
+        file.units = ["mm"]
+        yield file
 
 
 def _blocks(
