@@ -163,3 +163,22 @@ def test_a_model_is_scored_and_calibrated_only_on_what_it_has_not_learnt(data, f
         assert (patches["expected_low"] < patches["expected_quality"]).all() == calibrated
     with pytest.raises(CommandError, match="has learnt from every structure"):
         evaluate("train")
+
+
+@pytest.mark.parametrize(
+    ("face", "joint", "grain"),
+    [
+        ((150, 75, 60), (205, 200, 190), 0),
+        ((190, 170, 130), (60, 60, 60), 0),
+        ((170, 70, 50), (40, 40, 40), 5),
+    ],
+)
+@pytest.mark.parametrize("size", [1, 2.5])
+def test_smooth_brickwork_of_any_colour_gives_its_joints(
+    segment, tmp_path, face, joint, grain, size
+):
+    truth = joints(400, 500, course=int(24 * size), brick=int(56 * size), joint=int(4 * size))
+    pixels = np.random.default_rng(0).normal(np.where(truth[..., None], joint, face), grain)
+    Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / "smooth.png")
+    folder, _ = segment(tmp_path / "smooth.png", "--mcd", 0, "--tta", 0)
+    assert dice(read_tiff(folder / "mask.tif") == 1, truth) > 0.85
