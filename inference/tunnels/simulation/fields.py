@@ -37,9 +37,10 @@ def patches(shape: Shape, share: float, cell_px: float, rng: Generator, *, edge:
     return ((field + float(ndtri(share))) * edge + 0.5).clip(0, 1)
 
 
-def facets(shape: Shape, cell_px: float, rng: Generator) -> Floats:
+def facets(shape: Shape, cell_px: float, rng: Generator, *, stretch: float = 1) -> Floats:
     """Hollow scars that meet in ridges, as on split stone."""
     down, across = (side * FACET_PX / max(cell_px, 4) for side in shape)
+    across /= stretch
     top, left = rng.integers(FACETS_PX, size=2)
     scars = _scars().take(top + np.arange(ceil(down) + 1), axis=0, mode="wrap")
     scars = scars.take(left + np.arange(ceil(across) + 1), axis=1, mode="wrap")

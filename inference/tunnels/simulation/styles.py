@@ -51,6 +51,10 @@ class Style:
     """The flat, drafted border around a boss."""
     facets_mm: float = 0
     """The depth of the scars on a split face."""
+    facet_stretch: float = 1
+    """How much longer than high the scars are."""
+    hollows_mm: float = 0
+    """The depth of the few broad hollows where a large flake came away."""
     roughness_mm: float = 0
     grain_mm: float = 20
     """The width of the finest bumps."""

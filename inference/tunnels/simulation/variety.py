@@ -59,27 +59,32 @@ class _Draw:
             joint_mm=max(stone.joint_mm, stone.course_mm * between(0.02, 0.14)),
             boss_mm=self.sometimes(0.85, boss_mm),
             facets_mm=boss_mm * between(0.12, 0.5, 0.85),
-            margin_mm=stone.course_mm * between(0.03, 0.12, 0.3),
+            facet_stretch=between(0.6, 2.5),
+            hollows_mm=boss_mm * between(0.3, 1, 0.5),
+            margin_mm=stone.course_mm * between(0.03, 0.12, 0.25),
         )
         return replace(self._weathered(style), roughness_mm=between(0.3, 5))
 
     def rubble(self) -> Style:
-        between, course_mm = self.between, self.between(110, 430)
+        between, course_mm = self.between, self.between(120, 520)
         style = Style(
             course_mm=course_mm,
             block_mm=course_mm * between(1.05, 2.6),
-            joint_mm=max(8, course_mm * between(0.04, 0.24)),
+            joint_mm=max(8, course_mm * between(0.04, 0.22)),
             bond=None,
             arris_mm=course_mm * between(0.02, 0.2, 0.9),
             chips_mm=course_mm * between(0.005, 0.025, 0.9),
             boss_mm=between(2, 25, 0.8),
-            facets_mm=between(1, 7, 0.7),
+            facets_mm=between(1.5, 10, 0.8),
+            facet_stretch=between(0.6, 1.7),
+            hollows_mm=between(4, 20, 0.5),
         )
         return replace(
             self._weathered(style),
             step_mm=between(1.5, 8),
             recess_mm=between(4, 25),
-            roughness_mm=between(0.5, 3.5),
+            roughness_mm=between(0.6, 4.5),
+            undulation_mm=between(1, 8, 0.6),
             buttered=between(0.4, 1, 0.5),
             spalled=between(0.01, 0.06, 0.4),
         )
@@ -128,7 +133,7 @@ class _Draw:
         )
 
     def _weathered(self, style: Style) -> Style:
-        between, ribbon = self.between, self.rng.random() < 0.03
+        between, ribbon = self.between, self.rng.random() < 0.06
         worn = replace(
             style,
             wander_mm=between(1, 0.06 * style.course_mm + 3, 0.8),
@@ -139,7 +144,7 @@ class _Draw:
             grain_mm=between(7, 40),
             tooling_mm=between(0.2, 1.2, 0.2),
             pits_mm=between(1, 6, 0.3),
-            recess_mm=-between(2, 6) if ribbon else between(2.2, 14),
+            recess_mm=-between(3, 8) if ribbon else between(2.2, 14),
             recess_spread=between(0.1, 0.7, 0.85),
             level_mortar=self.rng.random() < 0.25,
             buttered=between(0.3, 0.9, 0.25),

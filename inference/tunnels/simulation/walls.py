@@ -86,9 +86,9 @@ class _Mason:
         if style.roughness_mm:
             texture += style.roughness_mm * rough(quarry, grain_px, rng)
         if style.tooling_mm:
-            stretch = float(rng.choice([1 / 8, 8]))
-            cell_px = max(grain_px / 2, 1.5) / min(stretch, 1)
-            texture += style.tooling_mm * smooth(quarry, cell_px, rng, stretch=stretch)
+            stroke = float(rng.choice([1 / 8, 8]))
+            cell_px = max(grain_px / 2, 1.5) / min(stroke, 1)
+            texture += style.tooling_mm * smooth(quarry, cell_px, rng, stretch=stroke)
         if style.pits_mm:
             texture -= 2 * style.pits_mm * (smooth(quarry, 1.5 * grain_px, rng) - 1.8).clip(0)
         relief = self._quarried(texture) * self.each(0.4, 1.6)
@@ -97,8 +97,13 @@ class _Mason:
             rise = 1 - np.exp(-(within_mm - style.margin_mm).clip(0) / rise_mm)
             lumps = 1 + 0.35 * self._quarried(smooth(quarry, self.course_px / 2, rng))
             boss = style.boss_mm * self.each(0.1, 1.7) * lumps
+            stretch = style.facet_stretch
+            if style.hollows_mm:
+                hollows = smooth(quarry, self.course_px / 3.5, rng, stretch=stretch) - 0.8
+                boss -= style.hollows_mm * np.tanh(self._quarried(hollows).clip(0))
             if style.facets_mm:
-                scars = facets(quarry, self.course_px * rng.uniform(0.3, 0.8), rng)
+                scar_px = self.course_px * rng.uniform(0.3, 0.8)
+                scars = facets(quarry, scar_px, rng, stretch=stretch)
                 scars += 0.3 * facets(quarry, self.course_px * rng.uniform(0.12, 0.25), rng)
                 boss += style.facets_mm * self._quarried(scars) * self.each(0.3, 1.5)
             relief += rise * boss

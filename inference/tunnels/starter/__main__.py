@@ -18,12 +18,14 @@ from inference.tunnels.simulation.linings import simulate
 from inference.tunnels.simulation.variety import any_style
 
 JOINTS = KINDS["joints"]
-FITTED, HELD_OUT, SHAPE = range(2400), range(10_000, 10_100), (320, 320)
+FITTED, HELD_OUT, SHAPE = range(3000), range(10_000, 10_100), (320, 320)
 # The simulator varies sizes and angles itself. Resampling its output would only blur thin joints.
 LOOKS = Augmentation(
     flips=True, quarter_turns=True, brightness=0.2, contrast=0.7, perlin=0.1, gaussian=0.08
 )
-RECIPE = recipe_for(JOINTS, augmentation=LOOKS, batch=10, steps=14_000, minutes=None)
+RECIPE = recipe_for(
+    JOINTS, augmentation=LOOKS, connectivity=0.35, batch=10, steps=17_000, minutes=None
+)
 
 
 def simulated_examples(seeds: range) -> list[Example]:
