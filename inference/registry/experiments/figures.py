@@ -1,10 +1,12 @@
 """The content of the tunnel paper's Figures 4, 6, 7 and 9, as charts."""
 
 from collections.abc import Sequence
+from math import floor
 from statistics import fmean
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fissura.charts import SERIES, SYMBOLS, Spec, axis, label, plot
 from inference.segmentation.cards import DOUBT_TITLES
@@ -20,9 +22,10 @@ NOISE_COLOURS = dict(zip(NOISE_LEVELS, (SERIES[-1], *SERIES), strict=False))
 
 def figures_of(results: Results) -> dict[str, Any]:
     outcomes = [outcome for outcome in results.sampled if outcome.measurements]
+    edges = _bin_edges([x for o in outcomes for n in NOISE_LEVELS for x in o.avc_increases(n)])
     return {
         "noise": _quality_by_noise(outcomes),
-        "increases": [(outcome.title, *_avc_increases(outcome)) for outcome in outcomes],
+        "increases": [(outcome.title, *_avc_increases(outcome, edges)) for outcome in outcomes],
         "scatters": {name: _doubt_against_quality(outcomes, name) for name in DOUBT_TITLES},
         "doubts": DOUBT_TITLES.values(),
         "correlations": {o.title: [o.correlations[n] for n in DOUBT_TITLES] for o in outcomes},
@@ -52,10 +55,15 @@ def _quality_by_noise(outcomes: Sequence[Outcome]) -> Spec:
     return chart
 
 
-def _avc_increases(outcome: Outcome) -> tuple[Spec, dict[float, float]]:
+def _bin_edges(values: Sequence[float]) -> NDArray[np.float64]:
+    """The same for all networks, and with one at 0."""
+    width = float(np.ptp(values)) / BINS or SMALLEST_AVC
+    return width * np.arange(floor(min(values) / width) - 1, floor(max(values) / width) + 2.0)
+
+
+def _avc_increases(outcome: Outcome, edges: NDArray[np.float64]) -> tuple[Spec, dict[float, float]]:
     """The histogram, and the mean at each level of noise."""
     increases = {level: outcome.avc_increases(level) for level in NOISE_LEVELS[1:]}
-    edges = np.histogram_bin_edges([0, *np.concatenate([*increases.values()])], BINS)
     traces = [
         {
             "type": "bar",

@@ -69,8 +69,8 @@ def correlations(measurements: list[Measurement]) -> dict[str, Correlation]:
     """The intervals draw whole patches, since a patch's three levels of noise are alike."""
     qualities = np.array([m.blockwise_iou for m in measurements])
     patches, found = [m.patch for m in measurements], {}
-    for name in DOUBTS:
-        doubts = np.array([getattr(m, name) for m in measurements])
+    for name, sign in DOUBTS.items():
+        doubts = sign * np.array([getattr(m, name) for m in measurements])
         interval = spearman_interval(doubts, qualities, groups=patches)
         found[name] = Correlation(spearman(doubts, qualities), interval)
     return found

@@ -27,7 +27,7 @@ from inference.segmentation.pairing import pairs_in
 from inference.segmentation.recipes import recipe_for
 from inference.tunnels.experiment import design
 from inference.tunnels.experiment.design import JOINTS, SCALES, Reduction, Scale, entries
-from inference.tunnels.experiment.measuring import measure
+from inference.tunnels.experiment.measuring import correlations, measure
 from inference.tunnels.experiment.preparing import prepare
 from inference.tunnels.experiment.results import Results
 from inference.tunnels.experiment.running import TunnelExperiment
@@ -152,6 +152,19 @@ def test_noise_has_its_level_and_repeats_and_spoils_the_blocks(material):
     assert noisy < 0.5
 
 
+def test_a_doubt_that_orders_the_patches_perfectly_has_a_correlation_of_minus_one(material):
+    found = measure(Drawn(), material.specimens[0], 0, None, redraw=False)
+    measurements = [
+        found.model_copy(
+            update={"left": n, "blockwise_iou": n / 9, "mcd_umiou": n, "tta_umiou": n}
+            | dict.fromkeys(["risk", "mcd_avc", "tta_avc"], 1 / n)
+        )
+        for n in range(1, 9)
+    ]
+    for value, interval in correlations(measurements).values():
+        assert [value, *interval] == pytest.approx([-1, -1, -1])
+
+
 @pytest.mark.parametrize(
     ("shape", "mask", "message"),
     [
@@ -211,6 +224,9 @@ def test_from_the_form_to_the_results_on_simulated_tunnels(admin, engineer, work
         assert shown == pytest.approx(clean, abs=1e-6)
     avc = {n: fmean(float(r["tta_avc"]) for r in own if r["noise"] == n) for n in ("0.0", "0.3")}
     assert page.context["increases"][0][2][0.3] == pytest.approx(avc["0.3"] - avc["0.0"], abs=1e-5)
+
+    for _, histogram, _ in page.context["increases"]:
+        assert [sum(bars["y"]) for bars in histogram["data"]] == [4, 4]
 
     assert engineer.post(f"{job.result_url}delete/").status_code == 403
     admin.post(f"{job.result_url}delete/")
