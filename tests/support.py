@@ -13,12 +13,15 @@ from PIL import Image
 
 from crackgen.raters import SimulatedRater, judge
 from fissura.jobs.actions import run_inline
+from inference.segmentation.cards import STARTERS
 from labelling import campaigns, raters
 from labelling.assigning import deal, record, turn_of
 from labelling.models import Campaign, Rater
 
 ANSWERS = {"pattern": 2, "severity": 1, "overall": None}
 PASSWORD = "lime mortar 1:3"
+NEW_MODEL = 2 + len(list(STARTERS.glob("*.safetensors")))
+"""The number of the first model after the starters."""
 
 
 def cannot_run(reason):

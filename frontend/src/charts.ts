@@ -21,6 +21,7 @@ async function draw(chart: Element): Promise<void> {
     yaxis: { ...figure.layout.yaxis, ...grid },
   };
   await plotly.react(chart, figure.data, layout, CONFIG);
+  chart.dispatchEvent(new Event("drawn"));
 }
 
 export function drawCharts(root: Element): void {

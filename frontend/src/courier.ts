@@ -1,6 +1,21 @@
 /** Sends waiting answers in order, fetches pairs, and tries again until the server answers. */
 
-import type { Letter, Outbox, Pair } from "./outbox";
+import type { Outbox } from "./outbox";
+import { call, RETRY_MS, reasonOf, SignedOut } from "./server";
+
+export interface Answer {
+  answers: Record<string, number | null>;
+  revision: number;
+  comment: string;
+}
+
+export interface Pair {
+  assignment: string;
+  left: string;
+  right: string;
+}
+
+export type Letter = Pair & Answer & { seconds: number; at: number };
 
 export type Hand = Pair & { ahead: Pair[]; answered: number };
 
@@ -12,38 +27,15 @@ export interface Listener {
 }
 
 const AHEAD = "?ahead=4";
-const RETRY_MS = 3000;
-const TIMEOUT_MS = 15000;
 const IDLE_MS = 20000;
 const OVERTAKEN = "The pair was answered in another window. Reload this page to change it.";
-
-class SignedOut extends Error {}
-
-async function call(method: string, path: string, body?: object): Promise<Response> {
-  const token = document.cookie.match(/(?:^|; )fissura_csrf=([^;]+)/)?.[1] ?? "";
-  const response = await fetch(path + AHEAD, {
-    method,
-    headers: { "Content-Type": "application/json", "X-CSRFToken": token },
-    body: JSON.stringify(body),
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  });
-  if (response.status === 401 || response.status === 403) throw new SignedOut();
-  // Anything else came from a proxy or a passing fault, and is worth another try.
-  if (!response.ok && ![400, 404, 409].includes(response.status)) throw new Error();
-  return response;
-}
-
-async function reasonOf(response: Response): Promise<string> {
-  const body = await response.json();
-  return body.detail ?? JSON.stringify(body);
-}
 
 export class Courier {
   private busy = false;
   private retry = 0;
 
   constructor(
-    private readonly outbox: Outbox,
+    private readonly outbox: Outbox<Letter>,
     private readonly nextPath: string,
     private readonly listener: Listener,
   ) {
@@ -71,7 +63,7 @@ export class Courier {
 
   private async send(letter: Letter): Promise<boolean> {
     const { answers, revision, seconds, comment } = letter;
-    const path = `/api/assignments/${letter.assignment}/rating/`;
+    const path = `/api/assignments/${letter.assignment}/rating/${AHEAD}`;
     const response = await call("PUT", path, { answers, revision, seconds, comment });
     const next: Hand | null = response.ok ? (await response.json()).next : null;
     if (!response.ok) this.listener.refused(await reasonOf(response));
@@ -82,7 +74,7 @@ export class Courier {
   }
 
   private async ask(): Promise<boolean> {
-    const response = await call("POST", this.nextPath);
+    const response = await call("POST", this.nextPath + AHEAD);
     if (!response.ok) this.listener.dealt(null, await reasonOf(response));
     else this.listener.dealt(response.status === 204 ? null : await response.json());
     // The campaign may open again, or another rater's lease may run out.

@@ -1,22 +1,11 @@
-/** Answers wait in the browser's storage until the server has them, so none is lost offline. */
+/** Work waits in the browser's storage until the server has it, so none is lost offline. */
 
-export interface Answer {
-  answers: Record<string, number | null>;
-  revision: number;
-  comment: string;
-}
-
-export interface Pair {
-  assignment: string;
-  left: string;
-  right: string;
-}
-
-export type Letter = Pair & Answer & { seconds: number; at: number };
-
-/** Each answer has a key of its own, so that two tabs never overwrite each other's. */
-export class Outbox {
-  constructor(private readonly prefix: string) {}
+/** Each letter has a key of its own, so that two tabs never overwrite each other's. */
+export class Outbox<Letter extends { at: number }> {
+  constructor(
+    private readonly prefix: string,
+    private readonly nameOf: (letter: Letter) => string,
+  ) {}
 
   letters(): Letter[] {
     return Object.keys(localStorage)
@@ -26,14 +15,10 @@ export class Outbox {
   }
 
   add(letter: Letter): void {
-    localStorage.setItem(this.key(letter), JSON.stringify(letter));
+    localStorage.setItem(`${this.prefix}:${this.nameOf(letter)}`, JSON.stringify(letter));
   }
 
   remove(letter: Letter): void {
-    localStorage.removeItem(this.key(letter));
-  }
-
-  private key(letter: Letter): string {
-    return `${this.prefix}:${letter.assignment}:${letter.revision}`;
+    localStorage.removeItem(`${this.prefix}:${this.nameOf(letter)}`);
   }
 }

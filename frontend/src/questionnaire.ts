@@ -1,6 +1,6 @@
 /** The questions of the rating page: which one the digit keys answer, and what has been chosen. */
 
-import type { Answer } from "./outbox";
+import type { Answer } from "./courier";
 
 export class Questionnaire {
   private readonly rows: HTMLFieldSetElement[];

@@ -1,7 +1,8 @@
 /** The rating page. It shows the next pair without waiting for the server. */
 
-import { Courier, type Hand } from "./courier";
-import { type Answer, Outbox, type Pair } from "./outbox";
+import { type Answer, Courier, type Hand, type Letter, type Pair } from "./courier";
+import { Outbox } from "./outbox";
+import { byId } from "./page";
 import { Questionnaire } from "./questionnaire";
 import { Zoom } from "./zoom";
 
@@ -14,7 +15,6 @@ interface Setup {
   recent: (Pair & Answer)[];
 }
 
-const byId = <T extends HTMLElement>(id: string) => document.getElementById(id) as T;
 const setup: Setup = JSON.parse(byId("setup").textContent);
 const form = byId<HTMLFormElement>("rating");
 const comment = byId<HTMLTextAreaElement>("comment");
@@ -22,7 +22,7 @@ const commentBox = byId<HTMLDetailsElement>("comment-box");
 const frames = [byId("left"), byId("right")];
 const questions = new Questionnaire(form);
 const zoom = new Zoom(frames);
-const outbox = new Outbox(setup.store);
+const outbox = new Outbox<Letter>(setup.store, (sent) => `${sent.assignment}:${sent.revision}`);
 
 /** Every pair answered on this page, oldest first, in its latest revision. */
 const done = new Map([...setup.recent, ...outbox.letters()].map((pair) => [pair.assignment, pair]));

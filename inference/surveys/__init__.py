@@ -1,1 +1,1 @@
-"""Surveys of tunnels and decks."""
+"""Surveys of linings: uploads, maps, review and reports."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from rasterio.transform import Affine
+from scipy.ndimage import uniform_filter
 
 from inference.segmentation.rasters import BLOCK_PX
 from inference.segmentation.writing import new_raster
@@ -69,6 +70,8 @@ def draw(
             known = depth[np.isfinite(depth)]
             totals += np.array([len(known), counts[own].sum(), known.sum(), known @ known])
     moved = moved[: coarse.columns]
+    # A cell with little around it, such as on a niche's floor, says nothing of the lining's shape.
+    moved[uniform_filter(np.isfinite(moved).astype(np.float32), 5) < 0.5] = np.nan
     with _raster(folder / "deformation.tif", coarse, lining) as file:
         file.write(moved.T, 1)
     pixels, points, total, squares = totals

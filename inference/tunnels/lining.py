@@ -1,6 +1,7 @@
 """An unrolled lining's shape: what maps a pixel back to the place that was scanned."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from inference.tunnels.centreline import STEP_M, Centreline
 from inference.tunnels.clouds.points import Points
 from inference.tunnels.smoothing import Values
-from inference.tunnels.surface import ANGLES, STATION_M, Surface
+from inference.tunnels.surface import ANGLES, SECTOR, SECTORS, STATION_M, Surface, off_surface
 
 FORMAT = 1
 
@@ -46,6 +47,23 @@ class Lining:
             right[group] = outward * np.sin(angle) + onward * np.cos(angle)
             up[group] = outward * np.cos(angle) - onward * np.sin(angle)
         return self.line.place(self.start_m + along, right, up) / self.metres + self.origin
+
+    def on_map(self, points: Points) -> Values:
+        """The reverse of `in_cloud`: rows of chainage, distance from the crown, and depth in mm."""
+        along, angle, radius = self.line.locate((points - self.origin) * self.metres)
+        along -= self.start_m
+        stations, onward = np.divmod((along / STATION_M).clip(0, len(self.surface.radii) - 1e-6), 1)
+        sectors = ((angle + np.pi) / SECTOR).astype(np.intp).clip(0, SECTORS - 1)
+        before, after = (self._tables[:, stations.astype(np.intp) + n, sectors] for n in (0, 1))
+        across, depth = off_surface(
+            *before + onward * (after - before), turn=angle - ANGLES[sectors], radius=radius
+        )
+        return np.array([self.start_chainage_m + along, across, 1000 * depth])
+
+    @cached_property
+    def _tables(self) -> Values:
+        edges_m = np.arange(len(self.surface.radii) + 1, dtype=np.float64) * STATION_M
+        return np.array(self.surface.tables(edges_m, ANGLES))
 
     def girths(self) -> Values:
         """For each station, how far from the crown the left and the right wall end."""

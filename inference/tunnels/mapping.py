@@ -18,6 +18,7 @@ from inference.tunnels.surface import (
     WIDEST_CLUTTER_M,
     beneath,
     local_median,
+    off_surface,
 )
 
 RINGS_A_BAY = round(BAY_M / RING_M)
@@ -26,6 +27,8 @@ DEEPEST_M = 0.35
 """Two rings of brick may be missing. What lies deeper is a niche or an opening."""
 ROUGHEST_M = 0.04
 """Depths that scatter more within a pixel are of a face seen edgeways, such as a portal's."""
+TOE_M = 0.08
+"""So close to a wall's foot, its points are mixed with the ballast's."""
 TABLE_STEP_M, TABLE_SECTORS = 0.025, 2 * SECTORS
 TABLE_ANGLES = (np.arange(TABLE_SECTORS) + 0.5) * 2 * np.pi / TABLE_SECTORS - np.pi
 DEFORMATION_M = 0.5
@@ -84,7 +87,10 @@ class BayMap:
         radii, slopes, arcs = surface.tables(self.start_m + along_m, TABLE_ANGLES)
         proudest = proudest[halo + (along_m / RING_M).astype(int)].repeat(2, axis=1)
         left, right = surface.feet_at(self.start_m + along_m)
-        proudest[(left[:, None] > TABLE_ANGLES) | (right[:, None] < TABLE_ANGLES)] = -np.inf
+        toe = TOE_M / np.hypot(radii, slopes) * filtered
+        proudest[
+            (left[:, None] + toe > TABLE_ANGLES) | (right[:, None] - toe < TABLE_ANGLES)
+        ] = -np.inf
         deepest = np.full(proudest.shape, DEEPEST_M if filtered else np.inf)
         if filtered:  # At an open end, the portal's face runs back from the lining.
             deepest[abs(self.start_m + along_m - length_m / 2) > length_m / 2 - RING_M] = 0.025
@@ -139,14 +145,8 @@ class BayMap:
         radii, slopes, arcs, proudest, deepest = (
             table.take(cells, mode="clip") for table in self.tables
         )
-        speeds = np.sqrt(radii * radii + slopes * slopes)
-        inwards = (radii + slopes * turn - radius) / speeds
-        depth = inwards * radii
-        return (
-            arcs + speeds * turn - inwards * slopes,
-            depth,
-            (depth < proudest) & (depth > -deepest),
-        )
+        across, depth = off_surface(radii, slopes, arcs, turn=turn, radius=radius)
+        return across, depth, (depth < proudest) & (depth > -deepest)
 
 
 def filled(sums: Singles, counts: Singles, hidden: Singles, reach: int) -> Singles:

@@ -13,14 +13,19 @@ ACROSS, DOWN, PANEL_PX = 4, 2, 800
 SCANNED, FITTED = "#555555", "#2f7fc1"
 
 
-def plot_sections(lining: Lining, rings: Values, sides: Sequence[str]) -> Image.Image:
-    """Evenly spaced sections, looking towards rising chainage."""
+def chosen_sections(rings: Values) -> Values:
+    """Evenly spaced rings. Each row is how far along one lies, and then its scanned radii."""
+    chosen = ((np.arange(ACROSS * DOWN) + 0.5) / (ACROSS * DOWN) * len(rings)).astype(int)
+    return np.column_stack([(chosen + 0.5) * RING_M, rings[chosen]])
+
+
+def plot_sections(lining: Lining, sections: Values, sides: Sequence[str]) -> Image.Image:
+    """Looking towards rising chainage."""
     picture = Image.new("RGB", (ACROSS * PANEL_PX, DOWN * PANEL_PX + 70), "white")
-    pen, count = ImageDraw.Draw(picture), ACROSS * DOWN
+    pen = ImageDraw.Draw(picture)
     px_a_metre = 0.42 * PANEL_PX / lining.surface.radii[lining.surface.lined].max()
-    for number in range(count):
-        ring = int((number + 0.5) / count * len(rings))
-        along = np.array([(ring + 0.5) * RING_M])
+    for number, section in enumerate(sections):
+        along = section[:1]
         middle = (np.array(divmod(number, ACROSS))[::-1] + 0.5) * PANEL_PX
         (fitted,), (left, right) = (
             lining.surface.tables(along, ANGLES)[0],
@@ -29,7 +34,7 @@ def plot_sections(lining: Lining, rings: Values, sides: Sequence[str]) -> Image.
         scanned, smooth = (
             middle
             + px_a_metre * radii[:, None] * np.column_stack([np.sin(ANGLES), -np.cos(ANGLES)])
-            for radii in (rings[ring], fitted)
+            for radii in (section[1:], fitted)
         )
         pen.line(smooth[(left <= ANGLES) & (right >= ANGLES)].ravel().tolist(), FITTED, 7)
         for point in scanned[abs(scanned - middle).max(axis=1) < PANEL_PX / 2].tolist():

@@ -104,6 +104,15 @@ def cylinder(rings: Values) -> Surface:
     return Surface(np.full((stations, SECTORS), radius), np.tile(ANGLES[[0, -1]], (stations, 1)))
 
 
+def off_surface(
+    radii: np.ndarray, slopes: np.ndarray, arcs: np.ndarray, *, turn: np.ndarray, radius: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Distances from the crown and depths of points that lie a small `turn` past table entries."""
+    speeds = np.sqrt(radii * radii + slopes * slopes)
+    inwards = (radii + slopes * turn - radius) / speeds
+    return arcs + speeds * turn - inwards * slopes, inwards * radii
+
+
 def beneath(heights: Values, size: tuple[int, int]) -> Values:
     """What is left when everything narrower than `size` is planed off."""
     lowest = ndimage.minimum_filter(np.nan_to_num(heights, nan=np.inf), size, mode="nearest")

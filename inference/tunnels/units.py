@@ -1,8 +1,12 @@
-"""Telling what unit a cloud is in."""
+"""Units and scales, and telling what unit a cloud is in."""
 
 from inference.errors import Unusable
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
+PIXELS_MM = (0.1, 500)
+USUAL_PIXEL_MM, FINEST_UNROLLING_MM = 5, 2
+SPARSEST_MM = 15
+"""Points or pixels further apart than this miss the joints."""
 TELLING_WIDTHS = {"m": (1.2, 13), "ft": (21, 70), "mm": (1200, 20_000)}
 """Widths that, for a masonry tunnel, can be in only one unit."""
 
@@ -13,7 +17,7 @@ def unit_of(width: float) -> str:
             return unit
     raise Unusable(
         f"The cloud is {width:,.3g} units wide, and its file does not say what they are. "
-        f"If it is a tunnel, give --units: {', '.join(UNITS)}."
+        f"If it is a tunnel, give its units (--units): {', '.join(UNITS)}."
     )
 
 
@@ -21,5 +25,5 @@ def require_likely(width_m: float) -> None:
     if not 0.5 <= width_m <= 30:
         raise Unusable(
             f"The cloud is {width_m:,.3g} m wide, which is no tunnel's width. If it is a tunnel, "
-            "give its right units with --units."
+            "give its right units (--units)."
         )

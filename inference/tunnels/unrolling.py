@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import rasterio
 
 from inference.errors import Unusable
 from inference.tunnels import tracing
@@ -17,14 +18,11 @@ from inference.tunnels.clouds.points import Points
 from inference.tunnels.drawing import draw
 from inference.tunnels.lining import Lining
 from inference.tunnels.mapping import rings_of
-from inference.tunnels.sections import plot_sections
+from inference.tunnels.sections import chosen_sections, plot_sections
 from inference.tunnels.spools import Bays, Spool, batches
 from inference.tunnels.surface import RING_M, fit_surface
 from inference.tunnels.surface import cylinder as fit_cylinder
-from inference.tunnels.units import UNITS, require_likely, unit_of
-
-SPARSEST_MM = 15
-"""Points further apart than this miss the joints."""
+from inference.tunnels.units import SPARSEST_MM, UNITS, require_likely, unit_of
 
 
 def unroll(
@@ -37,7 +35,7 @@ def unroll(
     reverse: bool = False,
     sides: Sequence[str] = ("left", "right"),
     cylinder: bool = False,
-    progress: Callable[[str], None] = lambda news: None,
+    progress: Callable[[str, float], None] = lambda news, share: None,
 ) -> dict[str, Any]:
     """Fills the folder, which must exist, and returns the report.
 
@@ -48,7 +46,7 @@ def unroll(
     stated = (UNITS[units],) * 2 if units else _agreed_units(clouds)
     with TemporaryDirectory(prefix=".points-", dir=folder) as scratch:
         spool = Spool(Path(scratch, "cloud"), _chunks(clouds, progress))
-        progress(f"Fitting the centreline to {spool.count:,} points.")
+        progress(f"Fitting the centreline to {spool.count:,} points.", 0.4)
         metres = np.array([[stated[0]], [stated[0]], [stated[1]]]) if stated else np.ones((3, 1))
         ahead, width = take_bearings(spool.sample * metres)
         if not stated:
@@ -63,7 +61,7 @@ def unroll(
             along, angle, radius = map(np.concatenate, zip(*located, strict=True))
             bays.add(along - start_m, angle, radius)
         spool.path.unlink()
-        progress("Fitting the sections.")
+        progress("Fitting the sections.", 0.6)
         rings = np.concatenate([rings_of(bays, bay) for bay in range(bays.count)])
         rings = rings[: int(bays.length_m / RING_M) + 1]
         surface = fit_cylinder(rings) if cylinder else fit_surface(rings)
@@ -77,10 +75,13 @@ def unroll(
             folder,
             pixel_m=pixel_mm / 1000,
             filtered=not cylinder,
-            progress=lambda share: progress(f"Drawing the depth map: {share:.0%}."),
+            progress=lambda share: progress(
+                f"Drawing the depth map: {share:.0%}.", 0.65 + share / 3
+            ),
         )
     lining.save(folder / "lining.npz")
-    plot_sections(lining, rings, sides).save(folder / "sections.png")
+    np.save(folder / "sections.npy", sections := chosen_sections(rings))
+    plot_sections(lining, sections, sides).save(folder / "sections.png")
     area_m2, mapped_m2 = lining.area_m2(), drawn.mapped_px * (pixel_mm / 1000) ** 2
     spacing_mm = 1000 * sqrt(area_m2 / drawn.points)
     inwards_mm, chainage_m, across_m = drawn.most_inwards
@@ -112,13 +113,15 @@ def unroll(
             "from_crown_m": abs(across_m),
         },
     }
+    with rasterio.open(folder / "depth.tif", "r+") as file:
+        file.update_tags(SHOWS_JOINTS="yes" if report["shows_joints"] else "no")
     (folder / "report.json").write_text(json.dumps(report, indent=2) + "\n")
     return report
 
 
-def _chunks(clouds: Sequence[Path], progress: Callable[[str], None]) -> Iterator[Points]:
-    for cloud in clouds:
-        progress(f"Reading {cloud}.")
+def _chunks(clouds: Sequence[Path], progress: Callable[[str, float], None]) -> Iterator[Points]:
+    for number, cloud in enumerate(clouds):
+        progress(f"Reading {cloud.name}.", 0.4 * number / len(clouds))
         yield from read_cloud(cloud)
 
 

@@ -15,7 +15,9 @@ Usage: fissura COMMAND [options]
   query       Find the nearest library patterns and the likely causes
   segment     Find joints, mortar, cracks or delamination, and where to check them
   unroll      Turn lidar scans of a tunnel into a depth map of its lining
+  survey      Import a tunnel survey from disk, find its joints, and report on it
   evaluate    Score a segmentation model on labelled images, and calibrate its risk
+  experiment  Run a paper's experiment on labelled or simulated data
 
 `fissura COMMAND --help` lists a command's options, and `fissura help` Django's own commands."""
 

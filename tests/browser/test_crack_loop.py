@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from benchmarks.server import Server
 from benchmarks.sketches import sketch
 from tests.browser.steps import PHONE, create_account, follow, pair_shown, press, rate_by_key
+from tests.support import NEW_MODEL
 
 PAIRS = 16
 SCORE = re.compile(r"^[0-3]\.\d$")
@@ -101,7 +102,7 @@ def test_rate_train_and_query(tmp_path, new_page, inspect):
         follow(admin, "See the result")
         expect(admin.get_by_role("heading", name="On 4 held-out pairs")).to_be_visible()
         press(admin, "Make this the active model")
-        expect(admin.get_by_text("Model 4 now answers queries")).to_be_visible()
+        expect(admin.get_by_text(f"Model {NEW_MODEL} now answers queries")).to_be_visible()
 
         follow(admin, "People")
         press(admin, "Make a link")
@@ -115,7 +116,7 @@ def test_rate_train_and_query(tmp_path, new_page, inspect):
         best = engineer.get_by_role("article").first
         expect(best).to_contain_text("Archetype 23")
         expect(best).to_contain_text("needs a width")
-        expect(engineer.get_by_role("link", name="Model 4")).to_be_visible()
+        expect(engineer.get_by_role("link", name=f"Model {NEW_MODEL}")).to_be_visible()
         expect(engineer.locator("strong").first).to_have_text("Settlement at the middle (sagging)")
         inspect(engineer, "query-without-width")
         engineer.get_by_label("Widest crack (mm)").fill("20")

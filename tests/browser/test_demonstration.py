@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks.server import Server
 from tests.browser.steps import create_account, follow, press
-from tests.support import eventually
+from tests.support import NEW_MODEL, eventually
 
 PAGES = {
     "home": "/",
@@ -17,11 +17,17 @@ PAGES = {
     **{name: f"/{name}/" for name in ("queries", "library", "models", "jobs", "people", "account")},
     "query": "/queries/1/",
     "archetype": "/library/archetypes/102/",
-    "model": "/models/4/",
+    "model": f"/models/{NEW_MODEL}/",
     "segmentation-model": "/models/3/",
     "segmentation-models": "/models/of/mortar/",
-    "no-models": "/models/of/delamination/",
+    "experiments": "/models/experiments/",
     "import-model": "/models/import/",
+    "joints-model": "/models/4/",
+    "surveys": "/surveys/",
+    **{
+        f"tunnel-{tab}": f"/surveys/1/{tab}"
+        for tab in ("", "sections/", "review/", "review/lines/", "blocks/", "model/", "settings/")
+    },
     "job": "/jobs/4/",
     "upload": "/agreement/",
 }
@@ -34,6 +40,8 @@ def demonstration(tmp_path_factory, browser):
         page = browser.new_page()
         create_account(page, server.admin_link, "admin")
         eventually(lambda: page.request.get(server.url + PAGES["model"]).ok, seconds=120)
+        tunnel = f"{server.url}/surveys/1/"
+        eventually(lambda: "(MCD)" in page.request.get(tunnel).text(), seconds=180)
         yield server, page.context.storage_state()
 
 
@@ -100,6 +108,6 @@ def test_one_click_removes_it_even_while_its_model_is_active(demonstration, new_
     press(page, "Remove the demonstration")
     expect(page.get_by_text("The demonstration has been removed")).to_be_visible()
     expect(page.get_by_role("link", name="Model 1 (starter)")).to_be_visible()
-    for name in ("overview", "model", "query"):
+    for name in ("overview", "model", "query", "tunnel-"):
         assert page.goto(server.url + PAGES[name]).status == 404
     assert "Traceback" not in server.log.read_text()

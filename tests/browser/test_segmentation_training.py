@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from benchmarks.server import Server
 from tests.browser.steps import create_account, follow, press
+from tests.support import NEW_MODEL
 
 
 def test_from_photos_and_masks_to_an_active_model(new_page, inspect, data, tmp_path):
@@ -34,7 +35,7 @@ def test_from_photos_and_masks_to_an_active_model(new_page, inspect, data, tmp_p
         inspect(page, "masks-job")
         follow(page, "See the result")
         press(page, "Make this the active model")
-        expect(page.get_by_text("Model 4 now segments mortar.")).to_be_visible()
+        expect(page.get_by_text(f"Model {NEW_MODEL} now segments mortar.")).to_be_visible()
         inspect(page, "masks-model")
         with page.expect_download() as download:
             follow(page, "Download")
@@ -54,6 +55,6 @@ def test_from_photos_and_masks_to_an_active_model(new_page, inspect, data, tmp_p
             follow(page, link)
         page.get_by_label("Model file").set_input_files(download.value.path())
         press(page, "Import")
-        expect(page.get_by_role("heading", name="Model 5")).to_be_visible()
+        expect(page.get_by_role("heading", name=f"Model {NEW_MODEL + 1}")).to_be_visible()
         follow(page, "Mortar in wall photos")
         inspect(page, "masks-list")

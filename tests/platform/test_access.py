@@ -15,12 +15,18 @@ RATERS = """home account revoke-token schema introduction example rate finish
 ENGINEERS = """jobs job cancel-job retry-job upload-table table delete-table models model
     download-model queries query delete-query query-upload query-pattern library archetype entry
     api-queries api-query job-picture models-of model-picture dataset image-preview image-overlay
-    compare comparison scoring-picture"""
+    compare comparison scoring-picture surveys new-survey survey survey-tile survey-blocks
+    survey-recount survey-sections survey-sections-picture survey-review survey-lines
+    survey-standing survey-zones survey-marks survey-model survey-tune survey-reports
+    survey-settings delete-survey survey-progress survey-cancel survey-retry remove-zone
+    remove-mark tuning-picture delete-report survey-download api-surveys api-survey api-values
+    api-reports api-next-patch api-upload api-patch experiments experiment experiment-picture
+    experiment-csv"""
 ADMINS = """remove-demo people change-access password-link withdraw campaigns new-campaign campaign
     design change-state delete-campaign pairs pair item join raters rater remove-rater restore-rater
     anonymise agreement exports take-snapshot import-table train activate
     api-ratings api-means api-zooniverse api-snapshot import-model new-dataset add-images
-    delete-dataset train-masks remove-image calibrate"""
+    delete-dataset train-masks remove-image calibrate new-tunnel-experiment delete-experiment"""
 RANKS = {
     name: rank
     for rank, names in enumerate([ANYONE, RATERS, ENGINEERS, ADMINS])

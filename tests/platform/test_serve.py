@@ -10,12 +10,12 @@ import psutil
 import pytest
 
 from benchmarks.server import FISSURA, Server
-from tests.support import eventually
+from tests.support import NEW_MODEL, eventually
 
 TRAIN = """
 from fissura.jobs.actions import wake
 from inference.registry.ratings.launching import new_training
-from tests.support import *
+from tests.support import NEW_MODEL, *
 campaign = make_campaign(8)
 for rater in add_raters(campaign, 3): rate(rater)
 wake(new_training(campaign, by=None, epochs=300))
@@ -48,7 +48,9 @@ def test_killed_processes_come_back_and_training_resumes(tmp_path, pytestconfig)
         web = service(server, "web")
         web.kill()
         log = eventually(lambda: re.fullmatch("done.*", server.python(LOG)), seconds=180)[0]
-        assert re.search(r"worker was killed.*Resuming after epoch [1-9].*Model 4 is trained", log)
+        assert re.search(
+            rf"was killed.*Resuming after epoch [1-9].*Model {NEW_MODEL} is trained", log
+        )
         assert service(server, "web") != web
         assert server.call("GET", "/healthz")[0] == 200
         assert not list((tmp_path / "data/files/checkpoints").iterdir())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from pyproj import CRS
 
 from inference.errors import Unusable
 from inference.tunnels.clouds import e57, las, ply, text
@@ -39,6 +40,10 @@ def require_cloud(path: Path) -> None:
         raise Unusable(
             f"{path} is not a cloud that Fissura reads. Export LAS, LAZ, E57, PLY or XYZ."
         )
+
+
+def stated_crs(path: Path) -> CRS | None:
+    return las.crs_of(path) if READERS[path.suffix.lower()] is las.read else None
 
 
 def stated_units(path: Path) -> tuple[float, float] | None:

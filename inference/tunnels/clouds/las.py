@@ -5,6 +5,7 @@ from pathlib import Path
 import laspy
 import numpy as np
 from lazrs import LazrsError
+from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from inference.errors import Unusable
@@ -25,13 +26,16 @@ def read(path: Path) -> Iterator[Points]:
             yield points
 
 
-def units(path: Path) -> tuple[float, float] | None:
+def crs_of(path: Path) -> CRS | None:
     with _opened(path) as file:
         try:
-            crs = file.header.parse_crs()
+            return file.header.parse_crs()
         except CRSError:
             return None
-    if crs is None:
+
+
+def units(path: Path) -> tuple[float, float] | None:
+    if (crs := crs_of(path)) is None:
         return None
     if crs.is_geographic or crs.is_geocentric:
         raise Unusable(

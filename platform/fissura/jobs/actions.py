@@ -12,7 +12,7 @@ from django.utils import timezone
 from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.models import Job, JobQuerySet, Queue, State
-from fissura.jobs.running import HEARTBEAT_S, run_job
+from fissura.jobs.running import HEARTBEAT_S, Run, Superseded, run_job
 
 SILENCE = timedelta(seconds=10 * HEARTBEAT_S)
 MAX_CRASHES = 3
@@ -59,6 +59,14 @@ def run_inline(job: Job, echo: Callable[[str], None] | None = None) -> Job:
     if job.state != State.DONE:
         raise Refused(job.message)
     return job
+
+
+def give_way(run: Run) -> None:
+    """If another job is waiting for this worker, stop and queue behind it. The job must resume."""
+    if Job.objects.filter(queue=run.job.queue, state=State.QUEUED).exists():
+        with run.writing(state=State.QUEUED):
+            wake(run.job)
+        raise Superseded
 
 
 def wait_for(job: Job, *, seconds: float) -> Job:

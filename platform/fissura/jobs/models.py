@@ -81,6 +81,11 @@ class Job(models.Model):
         return [self.file, self.picture]
 
     @property
+    def step(self) -> str:
+        """The title, without the subject that it names after a colon."""
+        return self.title.partition(":")[0]
+
+    @property
     def unfinished(self) -> bool:
         return self.state in UNFINISHED
 

@@ -1,4 +1,4 @@
-"""The demonstration: a campaign of simulated ratings, a model trained on it, and a query."""
+"""The demonstration: simulated ratings, a model trained on them, a query, and a tunnel."""
 
 import time
 from io import BytesIO
@@ -10,6 +10,7 @@ from django.db import transaction
 from PIL import Image, ImageDraw
 
 from crackgen.raters import SimulatedRater, judge
+from fissura import storage
 from fissura.jobs.actions import new_job, run_inline, wake
 from fissura.jobs.models import Queue
 from fissura.jobs.running import Run
@@ -18,6 +19,9 @@ from inference.library.queries import ask, forget
 from inference.registry.models import ModelVersion
 from inference.registry.ratings.launching import new_training
 from inference.registry.versions import register_starters
+from inference.surveys.changing import delete_survey
+from inference.surveys.models import Survey
+from inference.surveys.uploads import import_files
 from labelling import campaigns, raters
 from labelling.assigning import deal, record, turn_of
 from labelling.models import Campaign
@@ -59,7 +63,27 @@ def add_demo_once() -> None:
                 campaign_id=campaign.pk,
             )
         )
+        title = "Simulate the demonstration's tunnel"
+        function, subject = f"{__name__}.simulate_tunnel", campaign.subject
+        wake(new_job(function, title=title, queue=Queue.ASSESS, owner=None, subject=subject))
     marker.touch()
+
+
+def simulate_tunnel(run: Run) -> None:
+    from inference.tunnels.simulation.scans import demonstration  # Slow to import.
+
+    survey = Survey(
+        title="Demonstration tunnel",
+        demo=True,
+        pixel_mm=7.5,
+        start_chainage_m=1200,
+        left_name="down side",
+        right_name="up side",
+    )
+    with storage.scratch() as folder:
+        scan = demonstration().write(folder / "simulated.laz")
+        with run.finishing() as job:
+            job.result_url = import_files(survey, [scan]).get_absolute_url()
 
 
 def simulate_raters(run: Run, *, campaign_id: int) -> None:
@@ -106,6 +130,9 @@ def _sketch() -> bytes:
 def remove_demo() -> None:
     for query in Query.objects.filter(demo=True):
         forget(query)
+    for survey in Survey.objects.filter(demo=True):
+        ModelVersion.objects.filter(pk__in=survey.tunings.values("version")).delete()
+        delete_survey(survey)
     if campaign := demo_campaign():
         ModelVersion.objects.filter(snapshot__campaign=campaign).delete()
         campaigns.delete_campaign(campaign)

@@ -13,4 +13,5 @@ urlpatterns = [
     path("", include("fissura.jobs.urls")),
     path("", include("inference.registry.urls")),
     path("", include("inference.library.urls")),
+    path("", include("inference.surveys.urls")),
 ]

@@ -2,10 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from fissura.commands import FissuraCommand, number
+from fissura.commands import FissuraCommand
 from fissura.outputs import drafts_for, require_writable
 from inference.registry.refusing import refusing
-from inference.tunnels.units import UNITS
+from inference.surveys.commands import add_unrolling_arguments
+from inference.tunnels.units import FINEST_UNROLLING_MM, USUAL_PIXEL_MM
 
 
 class Command(FissuraCommand):
@@ -22,22 +23,8 @@ class Command(FissuraCommand):
             help="LAS, LAZ, E57, PLY, PTS, XYZ or CSV",
         )
         add("--out", required=True, type=Path, metavar="DIR")
-        add("--pixel-mm", type=number(2, 500), default=5, metavar="P", help="a pixel's side (5)")
-        add("--units", choices=list(UNITS), help="(as the file says, or the tunnel's width shows)")
-        add("--start-chainage", type=number(-1e7, 1e7), default=0, metavar="METRES")
-        add("--reverse", action="store_true", help="chainage rises to the west or south")
-        add(
-            "--sides",
-            nargs=2,
-            default=["left", "right"],
-            metavar=("LEFT", "RIGHT"),
-            help="the walls' names, looking towards rising chainage",
-        )
-        add(
-            "--cylinder",
-            action="store_true",
-            help="the paper's method, and not the tunnel's own shape",
-        )
+        add_unrolling_arguments(parser, finest_mm=FINEST_UNROLLING_MM)
+        parser.set_defaults(pixel_mm=USUAL_PIXEL_MM, start_chainage=0)
 
     @refusing()
     def handle(self, *, clouds: list[Path], out: Path, **options: Any) -> str:
@@ -49,7 +36,7 @@ class Command(FissuraCommand):
                 clouds,
                 drafts,
                 start_chainage_m=options["start_chainage"],
-                progress=self.progress,
+                progress=lambda news, share: self.progress(news),
                 **{
                     name: options[name]
                     for name in ("pixel_mm", "units", "reverse", "sides", "cylinder")

@@ -1,0 +1,21 @@
+/** Every page that shows a survey's map. Each part starts if the page has a place for it. */
+
+import "ol/ol.css";
+import { byId } from "./page";
+import { connectPanel } from "./survey/panel";
+import { drawZones, pickMarks } from "./survey/placing";
+import { showValues } from "./survey/readout";
+import { startReview } from "./survey/review";
+import { linkStrip } from "./survey/strip";
+import { Viewer } from "./survey/viewer";
+
+const viewer = new Viewer(byId("map"), JSON.parse(byId("setup").textContent));
+const parts = {
+  layers: connectPanel,
+  readout: showValues,
+  strip: linkStrip,
+  zone: drawZones,
+  mark: pickMarks,
+  review: startReview,
+};
+for (const [id, start] of Object.entries(parts)) if (byId(id)) start(viewer, byId(id));

@@ -1,0 +1,61 @@
+"""Which patch a reviewer sees next."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from fissura.accounts.models import User
+from inference.segmentation.boxes import PATCH_PX
+from inference.surveys.models import Mark, Patch, PatchQuerySet, Survey
+
+ORDERS = {
+    "mixed": "Riskiest first, with spot checks",
+    "risk": "Riskiest only",
+    "random": "Spot checks only",
+}
+LEASE = timedelta(minutes=5)
+"""For so long, a patch that one reviewer has opened is not dealt to another."""
+OTHERS_A_SPOT_CHECK = 2
+
+
+@transaction.atomic
+def deal(
+    survey: Survey, *, to: User, order: str = "mixed", zone: str = "", skip: Collection[int] = ()
+) -> Patch | None:
+    """Marked places come first. Risks are compared within the zone, until it has no more."""
+    survey = Survey.objects.select_for_update().get(pk=survey.pk)
+    theirs = Q(opened_at__gt=timezone.now() - LEASE) & ~Q(opened_by=to)
+    free = survey.patches.unchecked().exclude(theirs).exclude(pk__in=skip)
+    marked = (patch_at(free, mark.x, mark.y) for mark in survey.marks.all())
+    patch = None if order == "random" else next(filter(None, marked), None)
+    by_lot = order == "random" or (order == "mixed" and _spot_check_is_due(survey))
+    if not patch and by_lot and (patch := free.in_random_order().first()):
+        patch.spot_check = True
+        patch.save(update_fields=["spot_check"])
+    riskiest = free.order_by("-risk")
+    patch = patch or riskiest.filter(zone=zone).first() or riskiest.first()
+    return patch and open_patch(patch, by=to)
+
+
+def open_patch(patch: Patch, *, by: User) -> Patch:
+    patch.survey.patches.filter(opened_by=by).update(opened_by=None, opened_at=None)
+    Patch.objects.filter(pk=patch.pk).update(opened_by=by, opened_at=timezone.now())
+    return patch
+
+
+def patch_at(patches: PatchQuerySet, x: float, y: float) -> Patch | None:
+    return patches.filter(row=int(y // PATCH_PX), col=int(x // PATCH_PX)).first()
+
+
+def marks_in(patch: Patch) -> list[Mark]:
+    top, left, bottom, right = patch.box
+    return list(patch.survey.marks.filter(x__gte=left, x__lt=right, y__gte=top, y__lt=bottom))
+
+
+def _spot_check_is_due(survey: Survey) -> bool:
+    checked = survey.patches.checked()
+    spots = checked.filter(spot_check=True).count()
+    return checked.count() - spots >= OTHERS_A_SPOT_CHECK * (spots + 1)

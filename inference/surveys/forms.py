@@ -1,0 +1,128 @@
+from typing import Any
+
+import shapely
+from django import forms
+from django.core.validators import FileExtensionValidator
+
+from fissura.limits import at_most
+from inference.registry.models import ModelVersion
+from inference.segmentation.zones import divide
+from inference.surveys.changing import MAPPING, NAMING, UNUSED
+from inference.surveys.models import Mark, Survey, Zone
+from inference.tunnels import lines
+
+MOST_CORNERS = 1000
+
+
+class SurveyForm(forms.ModelForm):  # type: ignore[type-arg]
+    """Without an instance it only lays out the fields, which the page sends to the API."""
+
+    class Meta:
+        model = Survey
+        fields = ["source", *NAMING, *MAPPING]
+        widgets = {"source": forms.RadioSelect}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, field in self.fields.items():
+            users = [source for source in Survey.Source if name not in UNUSED[source]]
+            field.widget.attrs["data-for"] = " ".join(users)
+        if self.instance.pk:
+            for name in ("source", *UNUSED[Survey.Source(self.instance.source)]):
+                del self.fields[name]
+
+    def naming(self) -> list[forms.BoundField]:
+        return [self[name] for name in NAMING[1:] if name in self.fields]
+
+    def mapping(self) -> list[forms.BoundField]:
+        return [self[name] for name in MAPPING if name in self.fields]
+
+
+class ZoneForm(forms.ModelForm):  # type: ignore[type-arg]
+    from_m = forms.FloatField(label="From chainage, m", required=False)
+    to_m = forms.FloatField(label="To chainage, m", required=False)
+    outline = forms.JSONField(required=False, widget=forms.HiddenInput)
+
+    class Meta:
+        model = Zone
+        fields = ["name", "outline", "course_mm", "left_out"]
+
+    def clean(self) -> dict[str, Any]:
+        found, frame = self.cleaned_data, self.instance.survey.frame
+        if not found.get("outline"):
+            if found.get("from_m") is None or found.get("to_m") is None:
+                raise forms.ValidationError("Draw the zone on the map, or give its two chainages.")
+            start, end = (frame.in_pixels(found[name], 0)[0] for name in ("from_m", "to_m"))
+            found["outline"] = [
+                [start, 0],
+                [end, 0],
+                [end, frame.extent.bottom],
+                [start, frame.extent.bottom],
+            ]
+        try:
+            corners = shapely.get_coordinates(shapely.Polygon(found["outline"]))
+        except (TypeError, ValueError, KeyError, shapely.errors.ShapelyError):
+            raise forms.ValidationError("That is no outline. Draw it again.") from None
+        if len(corners) > MOST_CORNERS or not (abs(corners) < 1e12).all():
+            raise forms.ValidationError(f"Draw the zone with at most {MOST_CORNERS} corners.")
+        if divide(frame.extent, [corners.tolist()])[1].area < 32**2:
+            raise forms.ValidationError("Too little of that zone lies on the map. Make it larger.")
+        return found | {"outline": corners.tolist()}
+
+
+class MarkForm(forms.ModelForm):  # type: ignore[type-arg]
+    chainage_m = forms.FloatField(label="Chainage, m")
+    side = forms.TypedChoiceField(label="Wall", coerce=int)
+    from_crown_m = forms.FloatField(label="From the crown, m", min_value=0)
+
+    class Meta:
+        model = Mark
+        fields = ["note"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        walls: Any = self.fields["side"]
+        walls.choices = list(zip((-1, 1), self.instance.survey.frame.sides, strict=True))
+
+    def clean(self) -> dict[str, Any]:
+        found, mark, frame = self.cleaned_data, self.instance, self.instance.survey.frame
+        if not self.errors:
+            mark.x, mark.y = frame.in_pixels(
+                found["chainage_m"], found["side"] * found["from_crown_m"]
+            )
+            if not (0 <= mark.x < frame.extent.right and 0 <= mark.y < frame.extent.bottom):
+                raise forms.ValidationError(
+                    f"That place is off the map, which runs from {frame.start_chainage_m:,.1f} to "
+                    f"{frame.end_chainage_m:,.1f} m. Check it, or click on the map."
+                )
+        return found
+
+
+class LinesForm(forms.Form):
+    file = forms.FileField(
+        label="Joint lines",
+        validators=[
+            at_most(lines.MAX_BYTES),
+            FileExtensionValidator([*(s[1:] for s in lines.SUFFIXES), "zip"]),
+        ],
+        help_text="A GeoPackage, GeoJSON, or a Shapefile's .shp or zip.",
+    )
+    width_px = forms.FloatField(
+        label="Width, px", initial=9, min_value=1, max_value=50, help_text="The paper drew 9 px."
+    )
+    replace = forms.BooleanField(
+        label="Where the lines enclose blocks, they replace the model's joints",
+        required=False,
+        initial=True,
+    )
+
+
+class RunForm(forms.Form):
+    version = forms.ModelChoiceField(ModelVersion.objects.none(), label="Model", empty_label=None)
+
+    def __init__(self, *args: Any, survey: Survey) -> None:
+        super().__init__(*args)
+        field: Any = self.fields["version"]
+        field.queryset = ModelVersion.objects.filter(kind=survey.kind)
+        field.label_from_instance = lambda v: f"{v}, trained on {v.segmentation.trained_on}"
+        field.initial = survey.assessment and survey.assessment.version

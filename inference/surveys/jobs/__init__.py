@@ -1,0 +1,1 @@
+"""What workers do for a survey. Only `segmenting` and `tuning` need torch."""

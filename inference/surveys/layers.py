@@ -1,0 +1,165 @@
+"""What can be shown on a survey's map, and in which colours."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from django.db.models import Max
+from PIL import ImageColor
+
+from inference.surveys.masks import alternatives_of
+from inference.surveys.models import Survey
+
+# Points on Matplotlib's viridis, and on ColorBrewer's yellow to brown and purple to orange.
+VIRIDIS = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
+BROWNS = ("#ffffe5", "#fee391", "#fe9929", "#cc4c02", "#662506")
+TWO_WAYS = ("#542788", "#998ec3", "#f7f7f7", "#f1a340", "#b35806")
+HOLE, JOINT, SAMPLE = "#cc79a7", "#00d9a3", "#ffb000"
+STATES = {"Checked": "#009e73", "Being corrected": "#e69f00", "Not checked": "#8a8f98"}
+SHADES = 254
+"""Of a scale. The palette's last two entries are for `UNKNOWN` and `CLEAR` pixels."""
+UNKNOWN, CLEAR = 254, 255
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    title: str
+    reading: str = ""
+    """One sentence on how to read it."""
+    colours: tuple[str, ...] = ()
+    low: float = 0
+    high: float = 1
+    unit: str = ""
+    keys: tuple[tuple[str, str], ...] = ()
+    """Names and colours, for a layer without a scale."""
+
+    @property
+    def gradient(self) -> str:
+        return f"linear-gradient(to right, {', '.join(self.colours)})"
+
+    def shades(self, values: np.ndarray) -> np.ndarray:
+        share = ((values - self.low) / (self.high - self.low)).clip(0, 1)
+        return np.nan_to_num(share * (SHADES - 1), nan=CLEAR).astype(np.uint8)
+
+    @property
+    def palette(self) -> bytes:
+        return _palette(self.colours, tuple(colour for _, colour in self.keys))
+
+
+@cache
+def _palette(scale: tuple[str, ...], keys: tuple[str, ...]) -> bytes:
+    entries = np.full((256, 4), 255, np.uint8)
+    if scale:
+        stops = np.array([ImageColor.getrgb(colour) for colour in scale])
+        places = np.linspace(0, len(stops) - 1, SHADES)
+        entries[:SHADES, :3] = np.array(
+            [np.interp(places, range(len(stops)), c) for c in stops.T]
+        ).T
+    for number, colour in (*enumerate(keys), (UNKNOWN, HOLE)):
+        entries[number, :3] = ImageColor.getrgb(colour)
+    entries[CLEAR] = 0
+    return entries.tobytes()
+
+
+LINING = Layer("lining", "Lining", colours=("#000000", "#ffffff"), high=254)
+JOINTS = Layer("joints", "Joints", keys=(("Joint", JOINT),))
+DEPTH = Layer(
+    "depth",
+    "Depth",
+    "From the fitted lining. Orange is towards the track.",
+    TWO_WAYS,
+    -30,
+    30,
+    "mm",
+)
+DEFORMATION = Layer(
+    "deformation",
+    "Deformation",
+    "Depth without joints and single blocks. A bulge is orange, and a wide spall purple.",
+    TWO_WAYS,
+    -40,
+    40,
+    "mm",
+)
+FACE_LOSS = Layer(
+    "loss",
+    "Face loss",
+    "How far each block's face lies behind its neighbours'.",
+    BROWNS,
+    0,
+    30,
+    "mm",
+)
+BLOCKS = Layer(
+    "blocks",
+    "Blocks",
+    "Each block has one colour, so two that the model merged show as one.",
+    keys=tuple(
+        ("", colour)
+        for colour in ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#ffffff")
+    ),
+)
+RISK = Layer(
+    "risk",
+    "Risk",
+    "How much of each patch's quality is likely to be missing. Check the yellow ones first.",
+    VIRIDIS,
+    high=0.6,
+)
+REVIEW = Layer("review", "Review", "What has been checked so far.", keys=tuple(STATES.items()))
+SPREADS = (
+    Layer(
+        "mcd",
+        "Model's doubt (MCD)",
+        "Standard deviation over dropout samples. It is high on unfamiliar masonry.",
+        VIRIDIS,
+        high=0.3,
+    ),
+    Layer(
+        "tta",
+        "Scan's doubt (TTA)",
+        "Standard deviation over augmented copies. It is high where noise could hide a joint.",
+        VIRIDIS,
+        high=0.3,
+    ),
+)
+
+
+def overlays_of(survey: Survey) -> list[Layer]:
+    """Those that there is something to show for."""
+    assessment, found = survey.assessment, []
+    if assessment:
+        found += [RISK, REVIEW]
+    if "blocks.tif" in survey.files:
+        found += [BLOCKS, FACE_LOSS] if survey.facts["depth_in_mm"] else [BLOCKS]
+    if "deformation.tif" in survey.files:
+        found += [DEFORMATION, DEPTH]
+    if assessment and assessment.sampled:
+        found += SPREADS
+        most = survey.patches.aggregate(mcd=Max("mcd_avc"), tta=Max("tta_avc"))
+        reading = "The paper's measure: how much the joints' area varies between samples."
+        found += [
+            Layer(
+                f"{name}_avc",
+                f"{name.upper()} AVC",
+                reading,
+                VIRIDIS,
+                high=round(top + 0.005, 2) or 1,
+            )
+            for name, top in most.items()
+        ]
+    return found
+
+
+def alternative_layers(survey: Survey) -> list[Layer]:
+    names = alternatives_of(survey.assessment) if survey.assessment else {}
+    reading = "Another reading of the joints, which a reviewer can adopt."
+    return [Layer(name, title, reading, keys=(("Joint", SAMPLE),)) for name, title in names.items()]
+
+
+def layer_named(survey: Survey, name: str) -> Layer | None:
+    if name == LINING.name or (name == JOINTS.name and survey.assessment):
+        return LINING if name == LINING.name else JOINTS
+    offered = [*alternative_layers(survey), *overlays_of(survey)]
+    return next((layer for layer in offered if layer.name == name), None)

@@ -1,0 +1,117 @@
+"""The maps of a report, each to scale, with its chainage, its sides and a legend."""
+
+from collections.abc import Iterator
+from io import BytesIO
+from math import ceil, floor, log2, log10
+
+import numpy as np
+from PIL import Image, ImageColor
+from reportlab.lib.units import mm
+from reportlab.lib.utils import ImageReader
+from reportlab.platypus import Flowable
+
+from inference.segmentation.boxes import PATCH_PX, Box
+from inference.surveys import layers
+from inference.surveys.layers import Layer
+from inference.surveys.models import Survey
+from inference.surveys.painting import paint
+from inference.tunnels.frames import Frame
+
+FONT, BOLD = "Vera", "VeraBd"
+PRINTED = (layers.FACE_LOSS, layers.BLOCKS, layers.DEFORMATION, layers.RISK, layers.REVIEW)
+SHEET_SHAPE, MOST_SHEETS, PLATE_PX = 3.7, 40, 1500
+AXIS, LEGEND, HALF_PAGE, WHOLE_PAGE = 12 * mm, 11 * mm, 60 * mm, 140 * mm
+
+
+def plates_of(survey: Survey, *, width: float) -> Iterator[tuple[str, Flowable]]:
+    """Each with its caption."""
+    frame, (rows, columns) = survey.frame, survey.extent.shape
+    offered = layers.overlays_of(survey)
+    shown = [layer for layer in PRINTED if layer in offered] or [layers.LINING]
+    if layers.FACE_LOSS in shown:
+        shown.remove(layers.BLOCKS)
+    span = PATCH_PX * ceil(max(SHEET_SHAPE * rows, columns / MOST_SHEETS) / PATCH_PX)
+    tallest = HALF_PAGE if columns > SHEET_SHAPE * rows else WHOLE_PAGE
+    points_a_px = min((width - AXIS) / min(span, columns), tallest / rows)
+    step = min(128, 2 ** max(0, floor(log2(max(min(span, columns), rows) / PLATE_PX))))
+    scale = frame.pixel_m * 1000 * mm / points_a_px
+    for box in survey.extent.pieces(rows, span):
+        lining = paint(survey, layers.LINING, box, step).convert("RGBA")
+        start_m, end_m = (frame.in_metres(x, 0)[0] for x in (box.left, box.right))
+        for layer in shown:
+            over = paint(survey, layer, box, step).convert("RGBA")
+            picture = Image.blend(lining, Image.alpha_composite(lining, over), 0.75)
+            caption = f"{layer.title}, {start_m:,.1f} to {end_m:,.1f} m, at 1:{scale:,.0f} on A4. "
+            yield caption + layer.reading, Plate(picture, layer, frame, box, points_a_px)
+
+
+class Picture(Flowable):
+    def __init__(self, picture: Image.Image, width: float) -> None:
+        super().__init__()
+        picture.convert("RGB").save(jpeg := BytesIO(), "JPEG", quality=88, subsampling=0)
+        self.jpeg, self.width, self.height = jpeg, width, width * picture.height / picture.width
+
+    def draw(self) -> None:
+        self.canv.drawImage(ImageReader(self.jpeg), 0, 0, self.width, self.height)
+
+
+class Plate(Flowable):
+    def __init__(
+        self, picture: Image.Image, layer: Layer, frame: Frame, box: Box, points_a_px: float
+    ) -> None:
+        super().__init__()
+        self.layer, self.frame, self.box, self.points_a_px = layer, frame, box, points_a_px
+        self.map = Picture(picture, box.shape[1] * points_a_px)
+        self.map.height = box.shape[0] * points_a_px
+        self.width, self.height = AXIS + self.map.width, LEGEND + self.map.height
+
+    def draw(self) -> None:
+        self.map.drawOn(self.canv, AXIS, LEGEND)
+        self.canv.setFont(FONT, 7)
+        self.canv.setLineWidth(0.4)
+        self._draw_axes()
+        self._draw_legend()
+
+    def _draw_axes(self) -> None:
+        canvas, frame, box = self.canv, self.frame, self.box
+        start_m, top_m = frame.in_metres(box.left, box.top)
+        end_m, bottom_m = frame.in_metres(box.right, box.bottom)
+        points_a_metre = self.points_a_px / frame.pixel_m
+        for chainage_m in _ticks(start_m, end_m, 16 * mm / points_a_metre):
+            x = AXIS + (chainage_m - start_m) * points_a_metre
+            canvas.line(x, LEGEND, x, LEGEND - mm)
+            canvas.drawCentredString(x, LEGEND - 3.5 * mm, f"{chainage_m:z,.9g} m")
+        for across_m in _ticks(bottom_m, top_m, 7 * mm / points_a_metre):
+            y = LEGEND + (across_m - bottom_m) * points_a_metre
+            canvas.line(AXIS, y, AXIS - mm, y)
+            label = f"{abs(across_m):g} m" if across_m else "crown"
+            canvas.drawRightString(AXIS - 1.5 * mm, y - 2, label)
+
+    def _draw_legend(self) -> None:
+        canvas, layer, x = self.canv, self.layer, AXIS
+
+        def say(text: str) -> None:
+            nonlocal x
+            canvas.drawString(x + mm, 1.5 * mm, text)
+            x += canvas.stringWidth(text) + 2 * mm
+
+        def swatch(picture: Image.Image, width: float) -> None:
+            nonlocal x
+            canvas.drawImage(ImageReader(picture.convert("RGB")), x, mm, width, 3 * mm)
+            x += width
+
+        say(f"Top: {self.frame.sides[1]}. Bottom: {self.frame.sides[0]}.     ")
+        if layer.colours and layer is not layers.LINING:
+            say(f"{layer.low:g}")
+            swatch(Image.frombytes("RGBA", (layers.SHADES, 1), layer.palette), 35 * mm)
+            say(f"{layer.high:g} {layer.unit} or more     ")
+        for name, colour in (*layer.keys, ("Not assessed", layers.HOLE)):
+            if name:
+                swatch(Image.new("RGB", (1, 1), ImageColor.getrgb(colour)), 3 * mm)
+                say(f"{name}   ")
+
+
+def _ticks(low: float, high: float, least: float) -> list[float]:
+    power = 10.0 ** floor(log10(least))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    return (np.arange(ceil(low / step), floor(high / step) + 1) * step).round(6).tolist()

@@ -1,0 +1,109 @@
+"""Taking in a survey's files: a piece at a time from a browser, or whole from the server's disk."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+from django.template.defaultfilters import filesizeformat
+
+from fissura import storage
+from fissura.accounts.models import User
+from fissura.errors import Refused
+from inference.errors import Unusable
+from inference.segmentation.rasters import SUFFIXES
+from inference.surveys import launching
+from inference.surveys.models import Survey, Upload
+from inference.tunnels.clouds import READERS
+
+MOST_FILES, MOST_BYTES, LARGEST_PIECE = 500, 2**40, 64 * 2**20
+
+
+@transaction.atomic
+def new_survey(survey: Survey, files: Sequence[dict[str, Any]]) -> Survey:
+    """Each file is announced with its `name` and `size`."""
+    require_suitable(survey, files)
+    survey.save()
+    Upload.objects.bulk_create(Upload(survey=survey, **file) for file in files)
+    return survey
+
+
+def require_suitable(survey: Survey, files: Sequence[dict[str, Any]]) -> None:
+    cloud = survey.source == Survey.Source.CLOUD
+    for file in files:
+        if Path(file["name"]).suffix.lower() not in (READERS if cloud else SUFFIXES):
+            wanted = "LAS, LAZ, E57, PLY, PTS, XYZ or CSV" if cloud else "GeoTIFF, PNG or JPEG"
+            raise Refused(
+                f"{file['name']} is not {wanted}. Export it as one of those, or say that it is "
+                "another kind of file."
+            )
+        if not file["size"]:
+            raise Refused(f"{file['name']} is empty. Export it again.")
+    if len(files) > (MOST_FILES if cloud else 1):
+        raise Refused(f"A survey takes one map or photo, or up to {MOST_FILES} scans. Send fewer.")
+    size, free = sum(file["size"] for file in files), shutil.disk_usage(settings.HOME).free
+    if size > min(MOST_BYTES, free / 2):
+        raise Refused(
+            f"These files take {filesizeformat(size)}, and the server has room for "
+            f"{filesizeformat(min(MOST_BYTES, free / 2))}. Free some space, or thin the scans."
+        )
+
+
+def receive(upload: Upload, offset: int, content: bytes, *, by: User) -> None:
+    """A piece that does not follow on changes nothing, so it is safe to send one again."""
+    if offset + len(content) > upload.size:
+        raise Refused(f"This runs past the {upload.size:,} bytes that {upload} was said to have.")
+    if offset == upload.received and content:
+        key = storage.store("pieces", content)
+        with transaction.atomic():
+            following = Upload.objects.filter(pk=upload.pk, received=offset)
+            if following.update(received=offset + len(content)):
+                upload.pieces.create(offset=offset, file=key)
+                if not upload.survey.uploads.filter(received__lt=F("size")).exists():
+                    launching.prepare(upload.survey, by=by)
+            else:
+                storage.discard(key)
+    upload.refresh_from_db()
+
+
+def import_files(survey: Survey, paths: Sequence[Path]) -> Survey:
+    """The files are copied, so that the survey does not depend on them."""
+    files = [{"name": path.name, "size": path.stat().st_size} for path in paths]
+    require_suitable(survey, files)
+    with ExitStack() as stack:
+        for file, path in zip(files, paths, strict=True):
+            keys = stack.enter_context(storage.stored("scans", [path]))
+            file |= {"received": file["size"], "file": keys[path.name]}
+        with transaction.atomic():
+            survey.save()
+            Upload.objects.bulk_create(Upload(survey=survey, **file) for file in files)
+            launching.prepare(survey, by=survey.owner)
+    return survey
+
+
+def join_pieces(upload: Upload) -> None:
+    with storage.scratch() as folder:
+        with (whole := folder / f"whole{Path(upload.name).suffix}").open("wb") as file:
+            for piece in upload.pieces.all():
+                file.write(storage.local_path(piece.file).read_bytes())
+        with storage.stored("scans", [whole]) as keys, transaction.atomic():
+            upload.file = keys[whole.name]
+            upload.save(update_fields=["file"])
+            upload.pieces.all().delete()
+
+
+@contextmanager
+def uploaded(survey: Survey) -> Iterator[list[Path]]:
+    """The files' paths. An objection to one then calls it by the name that it came with."""
+    names = {storage.local_path(upload.file): upload.name for upload in survey.uploads.all()}
+    try:
+        yield list(names)
+    except Unusable as error:
+        message = str(error)
+        for path, name in names.items():
+            message = message.replace(str(path), name)
+        raise Refused(message) from error

@@ -1,0 +1,127 @@
+"""The dashboard, its tiles, and the pages of blocks and sections."""
+
+from io import BytesIO
+
+import numpy as np
+from django.db.models import F, Max, Q
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+from PIL import Image
+
+from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from fissura.charts import SERIES, Spec, axis, plot
+from fissura.templating import page_of
+from inference.segmentation.boxes import PATCH_PX, Box, patch_box
+from inference.surveys import launching, layers, summary, tables
+from inference.surveys.models import Survey
+from inference.surveys.painting import blocks_of, paint
+from inference.surveys.shapes import sections_of
+from inference.surveys.standing import standing_of
+from inference.surveys.views.pages import progress_of, show, survey_of
+
+MOST_LEVELS = 20
+ORDERS = {"loss": "Deepest face loss", "chainage": "Chainage", "size": "Largest"}
+
+
+@allow(ENGINEERS)
+def dashboard(request: UserRequest, pk: int) -> HttpResponse:
+    survey = survey_of(pk)
+    if not survey.facts:
+        waiting = survey.uploads.filter(received__lt=F("size"))
+        return show(request, survey, "waiting", waiting=waiting)
+    return show(
+        request,
+        survey,
+        "dashboard",
+        overlays=[*layers.overlays_of(survey), *layers.alternative_layers(survey)],
+        rows=summary.coverage_rows(survey),
+        sparse=summary.too_sparse(survey),
+        standing=survey.assessment and standing_of(survey),
+        strip=survey.assessment and _risk_strip(survey),
+    )
+
+
+def _risk_strip(survey: Survey) -> Spec:
+    frame, unchecked = survey.frame, ~Q(latest__checked=True)
+    columns = survey.patches.assessed().values_list("col").order_by("col")
+    found = list(columns.annotate(any=Max("risk"), left=Max("risk", filter=unchecked)))
+    boxes = [patch_box(0, col, within=frame.extent) for col, *_ in found]
+    bars = {
+        "type": "bar",
+        "x": [round(frame.in_metres((box.left + box.right) / 2, 0)[0], 3) for box in boxes],
+        "width": [box.shape[1] * frame.pixel_m for box in boxes],
+        "hovertemplate": "%{y:.2f} at %{x:.1f} m<extra></extra>",
+    }
+    traces = [
+        bars | {"y": [row[n] for row in found], "name": name, "marker": {"color": colour}}
+        for n, name, colour in (
+            (1, "Checked", SERIES[-1]),
+            (2, "Riskiest unchecked patch", SERIES[0]),
+        )
+    ]
+    along = axis("Chainage, m", range=[frame.start_chainage_m, frame.end_chainage_m])
+    figure = plot(traces, x=along, y=axis("Risk", rangemode="tozero"))
+    figure["layout"]["barmode"] = "overlay"
+    return figure
+
+
+@allow(ENGINEERS)
+def tile(request: UserRequest, pk: int, name: str, level: int, col: int, row: int) -> HttpResponse:
+    """Level 0 is the finest. The page varies the address when a layer changes."""
+    survey, side = survey_of(pk), PATCH_PX << min(level, MOST_LEVELS)
+    if not survey.facts or not (layer := layers.layer_named(survey, name)):
+        raise Http404
+    box = Box(row * side, col * side, (row + 1) * side, (col + 1) * side).grown(
+        0, within=survey.extent
+    )
+    if min(box.shape) <= 0:
+        raise Http404
+    picture = paint(survey, layer, box, side // PATCH_PX)
+    if picture.size != (PATCH_PX, PATCH_PX):
+        picture = picture.convert("RGBA").crop((0, 0, PATCH_PX, PATCH_PX))
+    return _picture_response(picture, {"Cache-Control": "private, max-age=86400"})
+
+
+@allow(ENGINEERS)
+@require_POST
+def recount(request: UserRequest, pk: int) -> HttpResponse:
+    survey = survey_of(pk)
+    launching.recount(survey, by=request.user)
+    return render(request, "surveys/progress.html", progress_of(survey))
+
+
+@allow(ENGINEERS)
+def blocks(request: UserRequest, pk: int) -> HttpResponse:
+    survey = survey_of(pk)
+    if "blocks.npy" not in survey.files:
+        return show(request, survey, "blocks")
+    found, order = blocks_of(survey), request.GET.get("order", "loss")
+    keys = {"chainage": found["x"], "size": -found["area_px"]}.get(order, -found["face_loss_mm"])
+    page = page_of(request, np.argsort(keys, stable=True) + 1)  # type: ignore[arg-type]
+    numbers = np.asarray(page.object_list)
+    table = tables.block_table(survey, found, tables.patch_table(survey), numbers)
+    rows = table.assign(x=found["x"][numbers - 1], y=found["y"][numbers - 1]).to_dict("records")
+    return show(request, survey, "blocks", page=page, rows=rows, orders=ORDERS, order=order)
+
+
+@allow(ENGINEERS)
+def sections(request: UserRequest, pk: int) -> HttpResponse:
+    return show(request, _scanned(pk), "sections")
+
+
+@allow(ENGINEERS)
+def sections_picture(request: UserRequest, pk: int) -> HttpResponse:
+    return _picture_response(sections_of(_scanned(pk)), {})
+
+
+def _scanned(pk: int) -> Survey:
+    if "sections.npy" not in (survey := survey_of(pk)).files:
+        raise Http404
+    return survey
+
+
+def _picture_response(picture: Image.Image, headers: dict[str, str]) -> HttpResponse:
+    kind = "JPEG" if picture.mode == "RGB" else "PNG"
+    picture.save(file := BytesIO(), kind, compress_level=1, quality=90, subsampling=0)
+    return HttpResponse(file.getvalue(), Image.MIME[kind], headers=headers)

@@ -1,0 +1,52 @@
+"""What the pages of one survey share."""
+
+from typing import Any
+
+from django.db.models import Max
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from fissura.accounts.access import UserRequest
+from fissura.jobs.models import State
+from inference.segmentation.boxes import PATCH_PX
+from inference.surveys.models import Survey
+
+
+def survey_of(pk: int) -> Survey:
+    """Surveys are the team's: every engineer sees them all."""
+    return get_object_or_404(Survey.objects.select_related("assessment"), pk=pk)
+
+
+def stamp_of(survey: Survey) -> str:
+    """It changes when a job has given the survey something new to show."""
+    done = survey.jobs.filter(state=State.DONE).order_by("-ended_at").first()
+    return f"{done.pk}.{done.attempt}" if done else ""
+
+
+def progress_of(survey: Survey) -> dict[str, Any]:
+    stamp = stamp_of(survey)  # First, so that a job that ends meanwhile is not missed.
+    jobs = list(survey.jobs.exclude(state=State.DONE).reverse())
+    busy = any(job.unfinished for job in jobs)
+    return {"survey": survey, "jobs": jobs, "busy": busy, "stamp": stamp}
+
+
+def show(request: UserRequest, survey: Survey, name: str, **context: Any) -> HttpResponse:
+    context |= progress_of(survey)
+    if survey.facts:
+        frame, edited = survey.frame, survey.patches.aggregate(last=Max("latest"))
+        context["frame"] = frame
+        context["map"] = {
+            "id": survey.pk,
+            "shape": frame.extent.shape,
+            "pixel_m": frame.pixel_m,
+            "start_m": frame.start_chainage_m,
+            "top_m": frame.top_m,
+            "tile_px": PATCH_PX,
+            "tiles": f"{survey.get_absolute_url()}tiles/",
+            "review": reverse("survey-review", args=[survey.pk]),
+            "stamp": f"{context['stamp']}.{edited['last']}",
+            "zones": list(survey.zones.values("name", "outline")),
+            "marks": list(survey.marks.values("x", "y")),
+        }
+    return render(request, f"surveys/{name}.html", context)

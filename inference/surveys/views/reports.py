@@ -1,0 +1,71 @@
+from pathlib import Path
+
+from django.http import FileResponse, Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.text import slugify
+from django.views.decorators.http import require_POST
+
+from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from inference.surveys import launching
+from inference.surveys.models import Delivery
+from inference.surveys.standing import standing_of
+from inference.surveys.views.pages import show, survey_of
+
+CONTENTS = {
+    "report.pdf": "The report: findings, model, review and maps",
+    "blocks.csv": "Each block's place, size and face loss",
+    "blocks.gpkg": "The same with outlines, and the patches, for QGIS",
+    "patches.csv": "Each patch's risk and review",
+    "labelled.laz": "Every point in its own coordinates, with its class and block",
+    "depth.tif": "Depth",
+    "photo.tif": "The photo",
+    "deformation.tif": "Depth without joints and single blocks",
+    "joints.tif": "Joints, with corrections",
+    "blocks.tif": "Each pixel's block number",
+    "probability.tif": "The model's chance of a joint",
+    "mcd.tif": "Standard deviation over dropout samples",
+    "tta.tif": "Standard deviation over augmented copies",
+}
+
+
+@allow(ENGINEERS)
+def reports(request: UserRequest, pk: int) -> HttpResponse:
+    survey = survey_of(pk)
+    if request.method == "POST":
+        launching.deliver(survey, by=request.user, cloud="cloud" in request.POST)
+        return redirect("survey-reports", pk)
+    deliveries = [
+        (
+            found,
+            [
+                (name, said, found.sizes[name])
+                for name, said in CONTENTS.items()
+                if name in found.sizes
+            ],
+        )
+        for found in survey.deliveries.select_related("author")
+    ]
+    standing = survey.assessment and standing_of(survey)
+    return show(request, survey, "reports", deliveries=deliveries, standing=standing)
+
+
+@allow(ENGINEERS)
+def download(request: UserRequest, pk: int, name: str) -> FileResponse:
+    delivery = get_object_or_404(Delivery, pk=pk)
+    if name not in delivery.files:
+        raise Http404
+    return FileResponse(
+        delivery.path(name).open("rb"),
+        as_attachment=True,
+        filename=f"{slugify(delivery.survey.title)[:60] or 'survey'}-{name}",
+        content_type="application/pdf"
+        if Path(name).suffix == ".pdf"
+        else "application/octet-stream",
+    )
+
+
+@allow(ENGINEERS)
+@require_POST
+def delete(request: UserRequest, pk: int) -> HttpResponse:
+    (delivery := get_object_or_404(Delivery, pk=pk)).delete()
+    return redirect("survey-reports", delivery.survey_id)

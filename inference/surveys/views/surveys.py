@@ -1,0 +1,88 @@
+"""Listing, adding, changing and deleting surveys."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from fissura.errors import Refused
+from fissura.jobs import actions
+from fissura.templating import page_of, posted
+from inference.surveys import changing
+from inference.surveys.forms import SurveyForm
+from inference.surveys.models import Survey
+from inference.surveys.views.pages import progress_of, show, stamp_of, survey_of
+
+
+def with_progress() -> QuerySet[Survey]:
+    assessed = Q(patches__assessed_px__gt=0)
+    return (
+        Survey.objects.order_by("-pk")
+        .select_related("owner")
+        .annotate(
+            assessed=Count("patches", filter=assessed),
+            checked=Count("patches", filter=assessed & Q(patches__latest__checked=True)),
+        )
+    )
+
+
+@allow(ENGINEERS)
+def surveys(request: UserRequest) -> HttpResponse:
+    return render(request, "surveys/list.html", {"page": page_of(request, with_progress())})
+
+
+@allow(ENGINEERS)
+def new(request: UserRequest) -> HttpResponse:
+    return render(request, "surveys/new.html", {"form": SurveyForm()})
+
+
+@allow(ENGINEERS)
+def settings(request: UserRequest, pk: int) -> HttpResponse:
+    form = SurveyForm(*posted(request), instance=survey_of(pk))
+    if form.is_valid():
+        try:
+            changing.change_settings(form.instance, form.changed_data, by=request.user)
+        except Refused as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, "The settings are saved.")
+            return redirect(form.instance)
+    return show(request, survey_of(pk), "settings", form=form)
+
+
+@allow(ENGINEERS)
+@require_POST
+def delete(request: UserRequest, pk: int) -> HttpResponse:
+    survey = survey_of(pk)
+    if not request.user.is_admin and survey.owner != request.user:
+        raise PermissionDenied
+    changing.delete_survey(survey)
+    messages.success(request, f"{survey} has been deleted.")
+    return redirect("surveys")
+
+
+@allow(ENGINEERS)
+def progress(request: UserRequest, pk: int) -> HttpResponse:
+    """Polled while jobs run. A page that gives the stamp it was drawn with reloads on a new one."""
+    survey = survey_of(pk)
+    if request.GET.get("stamp", stamp := stamp_of(survey)) != stamp:
+        return HttpResponse(headers={"HX-Refresh": "true"})
+    context = progress_of(survey) | {"steady": "stamp" not in request.GET}
+    return render(request, "surveys/progress.html", context)
+
+
+@allow(ENGINEERS)
+@require_POST
+def cancel(request: UserRequest, pk: int, job: int) -> HttpResponse:
+    actions.cancel(get_object_or_404(survey_of(pk).jobs, pk=job))
+    return redirect("survey", pk)
+
+
+@allow(ENGINEERS)
+@require_POST
+def retry(request: UserRequest, pk: int, job: int) -> HttpResponse:
+    actions.retry(get_object_or_404(survey_of(pk).jobs, pk=job))
+    return redirect("survey", pk)
