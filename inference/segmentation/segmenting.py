@@ -32,6 +32,7 @@ def segment(
     samples: Samples = USUAL,
     reduction: float | None = None,
     pixel_mm: float | None = None,
+    night: bool = False,
     model_name: str = "",
     progress: Callable[[float], None] = lambda share: None,
 ) -> dict[str, Any]:
