@@ -2,8 +2,10 @@
 
 from typing import Any, cast
 
+from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils.text import slugify
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -13,11 +15,11 @@ from rest_framework.response import Response
 
 from fissura.accounts.access import ENGINEERS
 from fissura.accounts.models import User
-from fissura.api import RoleView
+from fissura.api import FileView, RoleView
 from fissura.jobs.models import Job
 from fissura.limits import too_large
 from inference.surveys import changing, launching, uploads
-from inference.surveys.models import Survey, Upload
+from inference.surveys.models import Delivery, Survey, Upload
 from inference.surveys.painting import values_at
 
 
@@ -151,3 +153,20 @@ class Reports(RoleView):
         )
         job = launching.deliver(survey, by=cast(User, request.user), **options)
         return Response(StepSerializer(job).data, 202)
+
+
+class Download(FileView):
+    roles = ENGINEERS
+
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    def get(self, request: Request, pk: int, name: str) -> FileResponse:
+        """One of a report's files."""
+        delivery = get_object_or_404(Delivery, pk=pk)
+        if name not in delivery.files:
+            raise NotFound(f"This report has {', '.join(delivery.files)}.")
+        return FileResponse(
+            delivery.path(name).open("rb"),
+            as_attachment=True,
+            filename=f"{slugify(delivery.survey.title)[:60] or 'survey'}-{name}",
+            content_type="application/pdf" if name.endswith(".pdf") else "application/octet-stream",
+        )

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 from django.utils import timezone
+from reportlab import rl_config
 from reportlab.lib.pagesizes import A4, landscape
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
@@ -38,6 +39,7 @@ HEADING = ParagraphStyle(
 )
 TITLE = ParagraphStyle("title", HEADING, fontSize=18, leading=22, spaceBefore=0)
 
+rl_config.useA85 = False  # It would pass every map through Python, a byte at a time.
 registerFont(TTFont(FONT, "Vera.ttf"))
 registerFont(TTFont(BOLD, "VeraBd.ttf"))
 

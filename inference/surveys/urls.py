@@ -32,12 +32,12 @@ urlpatterns = [
     path("surveys/marks/<int:pk>/remove/", reviews.remove_mark, name="remove-mark"),
     path("surveys/tunings/<int:pk>/<str:name>", reviews.tuning_picture, name="tuning-picture"),
     path("surveys/reports/<int:pk>/delete/", reports.delete, name="delete-report"),
-    path("surveys/reports/<int:pk>/files/<str:name>", reports.download, name="survey-download"),
     path("api/surveys/", api.Surveys.as_view(), name="api-surveys"),
     path("api/surveys/<int:pk>/", api.OneSurvey.as_view(), name="api-survey"),
     path("api/surveys/<int:pk>/values/", api.Values.as_view(), name="api-values"),
     path("api/surveys/<int:pk>/reports/", api.Reports.as_view(), name="api-reports"),
     path("api/surveys/<int:pk>/next/", review_api.NextPatch.as_view(), name="api-next-patch"),
+    path("api/reports/<int:pk>/<str:name>", api.Download.as_view(), name="survey-download"),
     path("api/uploads/<int:pk>/", api.Pieces.as_view(), name="api-upload"),
     path("api/patches/<int:pk>/", review_api.Edits.as_view(), name="api-patch"),
 ]

@@ -1,8 +1,7 @@
-from pathlib import Path
+"""Asking for a survey's report, and listing those written."""
 
-from django.http import FileResponse, Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
@@ -47,21 +46,6 @@ def reports(request: UserRequest, pk: int) -> HttpResponse:
     ]
     standing = survey.assessment and standing_of(survey)
     return show(request, survey, "reports", deliveries=deliveries, standing=standing)
-
-
-@allow(ENGINEERS)
-def download(request: UserRequest, pk: int, name: str) -> FileResponse:
-    delivery = get_object_or_404(Delivery, pk=pk)
-    if name not in delivery.files:
-        raise Http404
-    return FileResponse(
-        delivery.path(name).open("rb"),
-        as_attachment=True,
-        filename=f"{slugify(delivery.survey.title)[:60] or 'survey'}-{name}",
-        content_type="application/pdf"
-        if Path(name).suffix == ".pdf"
-        else "application/octet-stream",
-    )
 
 
 @allow(ENGINEERS)

@@ -30,7 +30,7 @@ class Service:
             [sys.executable, "-P", "-m", "fissura.site.services", *self.arguments],
             stdin=subprocess.PIPE,
             env=os.environ | self.environment,
-            start_new_session=True,
+            process_group=0,  # In a session of its own, Linux would ignore its low priority.
         )
 
     def _end(self, cause: str, *, crashed: bool) -> None:
