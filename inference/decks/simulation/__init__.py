@@ -1,0 +1,1 @@
+"""Simulated thermal mosaics of bridge decks, whose true delaminations are known."""

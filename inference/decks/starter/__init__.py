@@ -1,0 +1,1 @@
+"""The starter model of delamination. `python -m inference.decks.starter` rebuilds it."""

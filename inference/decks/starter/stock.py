@@ -1,0 +1,42 @@
+"""The simulated decks that the starter learns from."""
+
+import hashlib
+
+import numpy as np
+
+from inference.decks.contrasts import SEEN_MM, Contrast
+from inference.decks.grids import InMemory
+from inference.decks.simulation.cameras import in_grey
+from inference.decks.simulation.decks import Deck, simulate
+from inference.decks.simulation.plain import plain_deck
+from inference.decks.simulation.sheets import sized
+from inference.decks.simulation.variety import any_scene
+from inference.segmentation.examples import LABEL, Example, planes_of
+from inference.segmentation.kinds import KINDS
+from inference.segmentation.signals import Source
+
+DELAMINATION = KINDS["delamination"]
+PLAIN_SHARE, SOUND_SHARE, GREY_SHARE = 0.3, 0.2, 0.18
+
+
+def any_deck(seed: int, shape: tuple[int, int]) -> Deck:
+    """At a scale that the model meets: reduced, coarse, or fine because its size was not known."""
+    rng = np.random.default_rng([seed, 1])
+    sound = rng.random() < SOUND_SHARE
+    if rng.random() < PLAIN_SHARE:
+        return plain_deck(shape, seed=seed, sound=sound)
+    scales = SEEN_MM, sized(SEEN_MM, 110, rng), sized(18, SEEN_MM, rng)
+    pixel_mm = rng.choice(scales, p=[0.4, 0.42, 0.18]).item()
+    return simulate(any_scene(rng, pixel_mm=pixel_mm, sound=sound), shape, seed=seed)
+
+
+def simulated_example(seed: int, shape: tuple[int, int]) -> Example:
+    deck, rng = any_deck(seed, shape), np.random.default_rng([seed, 2])
+    mosaic = InMemory(deck.celsius)
+    if rng.random() < GREY_SHARE:
+        least_span_c = rng.choice([0, sized(3, 20, rng)])
+        mosaic = InMemory(in_grey(deck.celsius, least_span_c=least_span_c), deck.on_deck)
+    contrast = Contrast(mosaic, reduction=1, pixel_mm=deck.pixel_mm, night=deck.night)
+    planes = planes_of(Source(contrast, DELAMINATION), InMemory(deck.delaminated), mosaic.extent)
+    digests = (hashlib.sha256(p.data).hexdigest()[:16] for p in (planes[:LABEL], planes[LABEL]))
+    return Example(f"deck {seed}", f"deck {seed}", planes, *digests)
