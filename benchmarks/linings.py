@@ -4,24 +4,28 @@ Training draws its styles at random from inference/tunnels/simulation/variety.py
 of these bonds. Their dimensions and wear lie within its ranges, or somewhat beyond.
 """
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
 import rasterio
+from PIL import Image
 from scipy.stats import spearmanr
 
 from benchmarks.measuring import row, table
-from inference.segmentation.blocks import Blocks
+from inference.segmentation.blocks import Blocks, without_specks
 from inference.segmentation.boxes import PATCH_PX, Box
 from inference.segmentation.cards import STARTERS, USUAL, Samples
 from inference.segmentation.files import Model, load_model
+from inference.segmentation.gaps import with_gaps_closed
 from inference.segmentation.rasters import Floats, Mask, open_raster
+from inference.segmentation.sampling import Sampler
 from inference.segmentation.scores import blockwise_iou, panoptic_quality
 from inference.segmentation.segmenting import segment
+from inference.segmentation.signals import Source
 from inference.tunnels.simulation.linings import STYLES, Style, simulate
 from inference.tunnels.simulation.scans import Scan
 from inference.tunnels.unrolling import unroll
@@ -74,6 +78,7 @@ WORN_BRICK = {
         _WORN, bond=SCOTTISH, lost=0.3, chips_mm=2.2, noise_mm=2, stripes_mm=0.5, dropouts=0.005
     ),
 }
+GROUPS = {"Stone": STONE, "Worn brick": WORN_BRICK}
 SCANS = {
     "Snecked stone": Scan(
         seed=901, length_m=12, spacing_m=0.005, masonry=STONE["Snecked, sooty and bulging"]
@@ -109,10 +114,7 @@ def scored_patches(found: Mask, truth: Mask, valid: Mask) -> list[Scored]:
 
 def segmented(depth_mm: Floats, model: Model, folder: Path, samples: Samples) -> Mask:
     """As `fissura segment` does it, choosing its own scale."""
-    path, (height, width) = folder / "depth.tif", depth_mm.shape
-    with rasterio.open(path, "w", "GTiff", width, height, 1, dtype="float32") as file:
-        file.write(depth_mm, 1)
-    with open_raster(path) as raster:
+    with open_raster(_saved(depth_mm, folder)) as raster:
         segment(raster, model, folder, samples=samples)
     with rasterio.open(folder / "mask.tif") as file:
         return file.read(1) == 1
@@ -125,6 +127,21 @@ def style_scores(style: Style, model: Model, folder: Path) -> Iterator[list[floa
         found = segmented(lining.depth_mm, model, folder, Samples(mcd=0, tta=0))
         planes = found, lining.joints, np.isfinite(lining.depth_mm)
         yield [*np.mean(scored_patches(*planes), axis=0), *scored(*planes)]
+
+
+def closing_scores(style: Style, model: Model) -> Iterator[list[float]]:
+    """For each seed, on the whole lining: the scores without closing gaps, and then with it."""
+    for seed in SEEDS:
+        lining = simulate(style, SHAPE, seed=seed)
+        with (
+            TemporaryDirectory() as folder,
+            open_raster(_saved(lining.depth_mm, Path(folder))) as raster,
+        ):
+            sampler = Sampler(model.network.frozen(), Source(raster, model.kind), raster.extent)
+        probability, valid = sampler.plain().cpu().numpy(), sampler.valid
+        plain = valid & (probability > 0.5)
+        masks = plain, with_gaps_closed(plain, probability, valid)
+        yield [n for mask in masks for n in scored(without_specks(mask), lining.joints, valid)]
 
 
 def scan_figures(scan: Scan, model: Model, folder: Path) -> list[str]:
@@ -151,16 +168,25 @@ def scan_figures(scan: Scan, model: Model, folder: Path) -> list[str]:
     ]
 
 
+def _saved(depth_mm: Floats, folder: Path) -> Path:
+    Image.fromarray(depth_mm).save(folder / "depth.tif")
+    return folder / "depth.tif"
+
+
 def main() -> None:
     model = load_model(STARTERS / "joints.safetensors")
-    with tempfile.TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch:
         table("Style", "Blockwise IoU", "Panoptic quality", "Whole: IoU", "Whole: panoptic")
-        for group, styles in {"Stone": STONE, "Worn brick": WORN_BRICK}.items():
+        for group, styles in GROUPS.items():
             means = []
             for title, style in styles.items():
                 means.append(np.mean(list(style_scores(style, model, Path(scratch))), axis=0))
                 row(title, *(f"{score:.3f}" for score in means[-1]))
             row(f"**{group}**", *(f"**{score:.3f}**" for score in np.mean(means, axis=0)))
+        table("Whole linings", "IoU, gaps open", "Panoptic", "IoU, gaps closed", "Panoptic")
+        for group, styles in GROUPS.items():
+            scores = [seed for style in styles.values() for seed in closing_scores(style, model)]
+            row(group, *(f"{score:.3f}" for score in np.mean(scores, axis=0)))
         table("Scan", "True blocks", "Found", "Found whole", "Blockwise IoU", "Spearman of risk")
         for title, scan in SCANS.items():
             row(title, *scan_figures(scan, model, Path(scratch)))

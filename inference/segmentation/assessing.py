@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from inference.segmentation import risk
+from inference.segmentation import gaps, risk
 from inference.segmentation.blocks import SMALLEST_BLOCK_PX, without_specks
 from inference.segmentation.boxes import Patch, Tile, tiles
 from inference.segmentation.cards import Samples
@@ -59,15 +59,19 @@ def assess_tile(
 ) -> Assessed:
     """The mask comes from plain passes, so more samples refine only the uncertainty."""
     box = tile.judged
-    around = box.grown(SMALLEST_BLOCK_PX, within=source.extent)  # A speck here lies whole in it.
+    closing = kind.name == "joints"
+    margin = SMALLEST_BLOCK_PX + closing * gaps.REACH_PX  # A speck or a gap here lies whole in it.
+    around = box.grown(margin, within=source.extent)
     sampler, core = Sampler(frozen, source, around), box.inside(around)
     plain = sampler.plain()
     mask = (plain > 0.5).cpu().numpy() & sampler.valid
+    if closing:
+        mask = gaps.with_gaps_closed(mask, plain.cpu().numpy(), sampler.valid)
     if kind.encloses_blocks:
         mask = without_specks(mask) & sampler.valid
     mask, valid, plain = mask[core], sampler.valid[core], plain[core]
     probability = plain.cpu().numpy()
-    probability = np.where(mask, probability.clip(0.501), probability)  # Filled specks agree.
+    probability = np.where(mask, probability.clip(0.501), probability)  # So that both agree.
     parts = [patch.judged.inside(box) for patch in tile.patches]
 
     def tallied(batches: Iterator[Tensor], witnesses: int) -> Tally:

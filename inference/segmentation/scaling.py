@@ -40,13 +40,13 @@ def best_reduction(grid: Grid, frozen: Network, kind: Kind) -> float:
 def _by_course_height(grid: Grid, frozen: Network, kind: Kind) -> float:
     """The height is read at the scale where the blocks found are the most convincing."""
     best = sight(grid, frozen, kind, 1)
-    if best.trust >= GOOD_TRUST and reduction_for(best.course_px) <= 1:
+    if best.trust >= GOOD_TRUST and best.course_px <= REDUCED_COURSE_PX:
         return reduction_for(best.course_px)
     for reduction in (*REDUCTIONS[1:], 0.5):
-        small = min(grid.extent.shape) < reduction * NARROWEST_VIEW_PX
-        if small or (
-            best.trust >= GOOD_TRUST and best.course_px < reduction * REDUCED_COURSE_PX / 2
-        ):
+        needless = best.trust >= GOOD_TRUST and (
+            reduction < 1 or 2 * best.course_px < reduction * REDUCED_COURSE_PX
+        )
+        if needless or min(grid.extent.shape) < reduction * NARROWEST_VIEW_PX:
             continue
         seen = sight(grid, frozen, kind, reduction)
         if seen.trust > best.trust + CLEARLY_BETTER:
