@@ -39,8 +39,8 @@ class SurveyForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 class ZoneForm(forms.ModelForm):  # type: ignore[type-arg]
-    from_m = forms.FloatField(label="From chainage, m", required=False)
-    to_m = forms.FloatField(label="To chainage, m", required=False)
+    from_m = forms.FloatField(label="From, m", required=False)
+    to_m = forms.FloatField(label="To, m", required=False)
     outline = forms.JSONField(required=False, widget=forms.HiddenInput)
 
     class Meta:

@@ -17,7 +17,8 @@ from inference.surveys.models import Survey
 from inference.surveys.painting import paint
 from inference.tunnels.frames import Frame
 
-FONT, BOLD = "Vera", "VeraBd"
+FONT, BOLD = "notos", "notosbo"
+"""Noto Sans, since the fonts built into PDF have only Western European letters."""
 PRINTED = (layers.FACE_LOSS, layers.BLOCKS, layers.DEFORMATION, layers.RISK, layers.REVIEW)
 SHEET_SHAPE, MOST_SHEETS, PLATE_PX = 3.7, 40, 1500
 AXIS, LEGEND, HALF_PAGE, WHOLE_PAGE = 12 * mm, 11 * mm, 60 * mm, 140 * mm

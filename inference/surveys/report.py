@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from html import escape
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from django.utils import timezone
+from pymupdf_fonts import myfont
 from reportlab import rl_config
 from reportlab.lib.pagesizes import A4, landscape
 from reportlab.lib.styles import ParagraphStyle
@@ -40,8 +42,8 @@ HEADING = ParagraphStyle(
 TITLE = ParagraphStyle("title", HEADING, fontSize=18, leading=22, spaceBefore=0)
 
 rl_config.useA85 = False  # It would pass every map through Python, a byte at a time.
-registerFont(TTFont(FONT, "Vera.ttf"))
-registerFont(TTFont(BOLD, "VeraBd.ttf"))
+for name in (FONT, BOLD):
+    registerFont(TTFont(name, BytesIO(myfont(name))))
 
 
 def write_report(

@@ -54,9 +54,12 @@ def test_every_block_is_listed_with_its_place_size_and_face_loss(survey, enginee
 
 def test_every_output_follows_corrections_and_later_settings(survey, engineer, work, tmp_path):
     before = deliver(engineer, survey, work, tmp_path)
-    patch = edit(engineer, open_at(engineer, survey, 0, 0), "draw", points=[[40, 0], [40, 45]])
+    patch = edit(engineer, open_at(engineer, survey, 0, 0), "draw", points=[[260, 93], [260, 143]])
     edit(engineer, patch, "accept")
-    page, names = f"/surveys/{survey.pk}/settings/", {"right_name": "=cess", "title": "<b>A & B"}
+    page, names = (
+        f"/surveys/{survey.pk}/settings/",
+        {"right_name": "=cess", "title": "<b>Łódź & Київ"},
+    )
     assert "Start a new survey" in engineer.post(page, SETTINGS | {"reverse": "on"}).text
     engineer.post(page, SETTINGS | names | {"start_chainage_m": 2000})
     after = deliver(engineer, survey, work, tmp_path)
@@ -64,14 +67,14 @@ def test_every_output_follows_corrections_and_later_settings(survey, engineer, w
     assert after["chainage_m"].between(2000, 2005).all()
     assert set(after["side"]) == {"down", "'=cess"}
     assert after["model"].str.contains("not validated on real structures").all()
-    assert read_tiff(tmp_path / "joints.tif")[20, 40] == 1
+    assert read_tiff(tmp_path / "joints.tif")[120, 260] == 1
     for path in tmp_path.glob("[!m]*.tif"):
         with rasterio.open(path) as file:
             assert file.bounds == pytest.approx((2000, -1.25, 2005, 1.25))
             assert file.tags()["WALL_AT_TOP"] == "=cess"
     said = text_of(tmp_path / "report.pdf")
     for part in (
-        "<b>A & B",
+        "<b>Łódź & Київ",
         "2,000.0 to 2,005.0 m",
         "1 of 6 patches",
         "Not complete",
