@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from math import inf, prod
 from tempfile import TemporaryFile
@@ -10,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.morphology import skeletonize
 
+from inference.decks.thermal.reading import open_thermogram
+from inference.decks.thermal.units import Units
 from inference.errors import Unusable
 from inference.segmentation.boxes import PATCH_PX, Box, Tile, tiles
 from inference.segmentation.kinds import Kind
@@ -73,12 +76,20 @@ def marks_with_ones(pairs: Sequence[Pair]) -> bool:
     return False
 
 
-def load(pairs: Sequence[Pair], kind: Kind, *, ones: bool | None = None) -> list[Example]:
+def open_image(pair: Pair, kind: Kind, units: Units | None = None) -> AbstractContextManager[Grid]:
+    if kind.signal == "heat":
+        return open_thermogram(pair.image, units=units, name=pair.name)
+    return open_raster(pair.image, name=pair.name)
+
+
+def load(
+    pairs: Sequence[Pair], kind: Kind, *, ones: bool | None = None, units: Units | None = None
+) -> list[Example]:
     shapes, digests, ones = [], [], marks_with_ones(pairs) if ones is None else ones
     with TemporaryFile() as file:
         for pair in pairs:
             start, image, labels = file.seek(0, 2), hashlib.sha256(), hashlib.sha256()
-            for shape, box, planes in _pieces(pair, kind, ones):
+            for shape, box, planes in _pieces(pair, kind, ones, units):
                 stored = np.memmap(file, np.int16, "r+", start, shape)
                 stored[:, *box.inside(Box(0, 0, *shape[1:]))] = planes
                 image.update(planes[:LABEL].data)
@@ -124,10 +135,10 @@ def planes_of(source: Source, labelled: Grid, box: Box) -> NDArray[np.int16]:
 
 
 def _pieces(
-    pair: Pair, kind: Kind, ones: bool
+    pair: Pair, kind: Kind, ones: bool, units: Units | None
 ) -> Iterator[tuple[tuple[int, ...], Box, NDArray[np.int16]]]:
     with (
-        open_raster(pair.image, name=pair.name) as image,
+        open_image(pair, kind, units) as image,
         open_raster(pair.mask, name=f"The mask of {pair.name}") as mask,
     ):
         (height, width), theirs = image.extent.shape, mask.extent.shape

@@ -25,9 +25,12 @@ class Pair:
 
 
 def is_raster(name: str) -> bool:
-    path = PurePosixPath(name)
-    hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
-    return path.suffix.lower() in SUFFIXES and not hidden
+    return _has_suffix(name, SUFFIXES)
+
+
+def is_table(name: str) -> bool:
+    """A thermal image may be a table of temperatures."""
+    return _has_suffix(name, (".csv", ".tsv"))
 
 
 def role_of(name: str) -> tuple[bool, str]:
@@ -39,8 +42,8 @@ def role_of(name: str) -> tuple[bool, str]:
     return bool(is_mask), "/".join(filter(None, [*kept, file]))
 
 
-def pairs_in(images: Path, masks: Path) -> list[Pair]:
-    image_names, mask_names = _rasters_in(images), _rasters_in(masks)
+def pairs_in(images: Path, masks: Path, *, tables: bool = False) -> list[Pair]:
+    image_names, mask_names = _rasters_in(images, tables), _rasters_in(masks)
     if images.samefile(masks):
         mask_names = [name for name in mask_names if MASK_ENDING.search(Path(name).stem)]
     taken = {(masks / name).resolve() for name in mask_names}
@@ -55,8 +58,15 @@ def pairs_in(images: Path, masks: Path) -> list[Pair]:
 
 
 def match(images: Iterable[str], masks: Iterable[str]) -> dict[str, str]:
-    """Each image's mask, by name. Letter case, extension and an ending like `_mask` may differ."""
-    image_of, mask_of = _by_stem(images), _by_stem(masks)
+    """Each image's mask, by name. Letter case, extension and an ending like `_mask` may differ.
+
+    A table counts as an image only if it has a mask, and no raster of its name stands beside it.
+    """
+    names, mask_of = list(images), _by_stem(masks)
+    image_of = _by_stem(name for name in names if not is_table(name))
+    masked = mask_of.keys() | {MASK_ENDING.sub("", stem) for stem in mask_of}
+    tables = _by_stem(filter(is_table, names))
+    image_of = {s: name for s, name in tables.items() if s in masked} | image_of or tables
     for stem in mask_of.keys() - image_of.keys():
         mask_of.setdefault(MASK_ENDING.sub("", stem), mask_of[stem])
     if lacking := sorted(name for stem, name in image_of.items() if stem not in mask_of):
@@ -90,11 +100,17 @@ def structures(names: Sequence[str]) -> list[str]:
     return [structure(path) for path in paths]
 
 
-def _rasters_in(folder: Path) -> list[str]:
+def _has_suffix(name: str, suffixes: Sequence[str]) -> bool:
+    path = PurePosixPath(name)
+    hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
+    return path.suffix.lower() in suffixes and not hidden
+
+
+def _rasters_in(folder: Path, tables: bool = False) -> list[str]:
     if not folder.is_dir():
         raise Unusable(f"{folder} is not a folder. Check the path.")
     names = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
-    if not (rasters := [name for name in names if is_raster(name)]):
+    if not (rasters := [name for name in names if is_raster(name) or (tables and is_table(name))]):
         raise Unusable(f"{folder} holds no images. Put GeoTIFF, PNG or JPEG files in it.")
     return rasters
 

@@ -5,11 +5,13 @@ import time
 from argparse import ArgumentParser
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from fissura.commands import number, set_up_home, whole_number
 from fissura.errors import Refused
 from fissura.outputs import require_writable, write_whole
+from inference.decks.thermal.units import UNITS
 from inference.registry.commands import (
     chosen_model,
     folder_title,
@@ -18,13 +20,39 @@ from inference.registry.commands import (
 from inference.registry.refusing import refusing
 from inference.registry.versions import activate, register, register_starters
 from inference.segmentation.kinds import KINDS
+from inference.segmentation.pairing import Pair, pairs_in
 from inference.segmentation.recipes import MOST_MINUTES, PRESETS, Recipe, recipe_for
+
+
+def add_labelled_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--images", type=Path, metavar="DIR")
+    add("--masks", type=Path, metavar="DIR")
+    add("--sdnet", type=Path, metavar="PATH", help="for delamination: SDNET2021's folder or zip")
+    add("--units", choices=UNITS, help="for delamination: of the images' values, if in doubt")
+
+
+def labelled_pairs(kind: str, options: dict[str, Any], scratch: Path) -> list[Pair]:
+    """They last as long as the folder `scratch` does."""
+    thermal, folders = KINDS[kind].signal == "heat", [options["images"], options["masks"]]
+    if not thermal and (options["sdnet"] or options["units"]):
+        raise Refused(f"--sdnet and --units are for delamination, not {kind}. Leave them out.")
+    if any(folders) if options["sdnet"] else not all(folders):
+        raise Refused(f"Give both --images and --masks{', or --sdnet alone' * thermal}.")
+    if options["sdnet"]:
+        from inference.decks.thermal.sdnet import sdnet_pairs  # Slow to import.
+
+        return sdnet_pairs(options["sdnet"], scratch)
+    return pairs_in(*folders, tables=thermal)
+
+
+def labelled_title(options: dict[str, Any]) -> str:
+    return folder_title(options["sdnet"] or options["images"])
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--images", required=True, type=Path, metavar="DIR")
-    add("--masks", required=True, type=Path, metavar="DIR")
+    add_labelled_arguments(parser)
     add("--out", required=True, type=Path, metavar="MODEL", help="the .safetensors file to write")
     add("--minutes", type=number(0.01, MOST_MINUTES), metavar="M", help="the time budget (10)")
     add("--steps", type=whole_number(1, 10**9), metavar="N", help="a budget that repeats exactly")
@@ -43,15 +71,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 @refusing()
 def train(say: Callable[[str], None], *, out: Path, steps: int | None, **options: Any) -> str:
     began, kind = time.monotonic(), KINDS[options["kind"]]
-    from inference.segmentation.pairing import pairs_in
-
-    pairs = pairs_in(options["images"], options["masks"])
     if bool(options["val_images"]) != bool(options["val_masks"]):
         raise Refused("Give both --val-images and --val-masks, or neither.")
-    held = pairs_in(options["val_images"], options["val_masks"]) if options["val_images"] else []
-    require_writable(out)
+    folders = options["val_images"], options["val_masks"]
+    held = pairs_in(*folders, tables=kind.signal == "heat") if all(folders) else []
+    with TemporaryDirectory() as scratch:
+        pairs = labelled_pairs(kind.name, options, Path(scratch))
+        require_writable(out)
+        from inference.segmentation.examples import load  # Slow to import.
+
+        examples = load(pairs, kind, units=options["units"])
     # These load torch, which takes seconds that --help and a mistake should not.
-    from inference.segmentation.examples import load
     from inference.segmentation.files import load_model
     from inference.segmentation.learning import Lesson
 
@@ -60,10 +90,8 @@ def train(say: Callable[[str], None], *, out: Path, steps: int | None, **options
     start = load_model(Path(path)) if path else None
     minutes = options["minutes"] or (None if steps else Recipe().minutes)
     recipe = recipe_for(kind, options["preset"], minutes=minutes, steps=steps, seed=options["seed"])
-    validation = load(held, kind) if held else []
-    lesson = Lesson(
-        kind, recipe, load(pairs, kind), validation=validation, start=start, began=began
-    )
+    validation = load(held, kind, units=options["units"]) if held else []
+    lesson = Lesson(kind, recipe, examples, validation=validation, start=start, began=began)
     identity = hashlib.sha256(repr([lesson.fingerprint, recipe, start and start.card]).encode())
     checkpoint = out.with_name(f"{out.name}.{identity.hexdigest()[:8]}.checkpoint")
     try:
@@ -73,7 +101,7 @@ def train(say: Callable[[str], None], *, out: Path, steps: int | None, **options
             say(news)
     except KeyboardInterrupt:
         raise Refused("Interrupted. The same command resumes from the last round.") from None
-    title = options["title"] or folder_title(options["images"])
+    title = options["title"] or labelled_title(options)
     model = lesson.finish(data=title, credit=options["credit"], simulated=options["simulated"])
     if options["uncalibrated"]:
         model.card.calibration = None

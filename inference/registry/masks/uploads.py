@@ -10,13 +10,13 @@ from django.core.files import File
 from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
+from inference.decks.thermal import sdnet
 from inference.registry.models import DataSet, LabelledImage
 from inference.registry.refusing import refusing
-from inference.segmentation.examples import load, marks_with_ones
+from inference.segmentation.examples import load, marks_with_ones, open_image
 from inference.segmentation.kinds import KINDS
-from inference.segmentation.pairing import Pair, is_raster, match, role_of, structures
+from inference.segmentation.pairing import Pair, is_raster, is_table, match, role_of, structures
 from inference.segmentation.pictures import preview
-from inference.segmentation.rasters import open_raster
 from labelling.archives import Archive
 
 
@@ -25,7 +25,8 @@ def add_images(run: Run, *, dataset_id: int, names: list[str], first_mask: int) 
     dataset, rows = DataSet.objects.get(pk=dataset_id), []
     try:
         with TemporaryDirectory() as folder:
-            pairs = _pairs(storage.local_path(run.job.file), names, first_mask, Path(folder))
+            bundle, thermal = storage.local_path(run.job.file), KINDS[dataset.kind].signal == "heat"
+            pairs = _pairs(bundle, names, first_mask, Path(folder), thermal=thermal)
             _require_new(dataset, pairs)
             run.report(f"Checking {len(pairs):,} images against their masks.")
             ones = marks_with_ones(pairs)
@@ -43,18 +44,26 @@ def add_images(run: Run, *, dataset_id: int, names: list[str], first_mask: int) 
         raise
 
 
-def _pairs(bundle: Path, names: list[str], first_mask: int, folder: Path) -> list[Pair]:
-    found: dict[bool, dict[str, Path]] = {False: {}, True: {}}
+def _pairs(
+    bundle: Path, names: list[str], first_mask: int, folder: Path, *, thermal: bool
+) -> list[Pair]:
     with ZipFile(bundle) as uploads:
-        for number, upload in enumerate(names):
-            for name, path in _unpacked(Path(uploads.extract(str(number), folder)), upload):
-                is_mask, name = role_of(name)
-                files = found[is_mask or number >= first_mask]
-                if files.setdefault(name, path) != path:
-                    raise Refused(
-                        f"Two files are named {name}. Send masks in the field for masks, or in a "
-                        'folder named "masks".'
-                    )
+        unpacked = [
+            (name, path, number >= first_mask)
+            for number, upload in enumerate(names)
+            for name, path in _unpacked(Path(uploads.extract(str(number), folder)), upload, thermal)
+        ]
+    paths = {name: path for name, path, _ in unpacked}
+    if thermal and (decks := sdnet.decks_among(paths)):
+        return sdnet.pairs_of(decks, paths, folder)
+    found: dict[bool, dict[str, Path]] = {False: {}, True: {}}
+    for whole_name, path, sent_as_mask in unpacked:
+        is_mask, name = role_of(whole_name)
+        if found[is_mask or sent_as_mask].setdefault(name, path) != path:
+            raise Refused(
+                f"Two files are named {name}. Send masks in the field for masks, or in a "
+                'folder named "masks".'
+            )
     if not found[False]:
         raise Refused("There are no images among these files. Send GeoTIFF, PNG or JPEG files.")
     images, masks = found[False], found[True]
@@ -65,13 +74,18 @@ def _pairs(bundle: Path, names: list[str], first_mask: int, folder: Path) -> lis
     ]
 
 
-def _unpacked(path: Path, name: str) -> Iterator[tuple[str, Path]]:
+def _unpacked(path: Path, name: str, thermal: bool) -> Iterator[tuple[str, Path]]:
     if name.lower().endswith(".zip"):
         with Archive(path) as archive:
-            for number, member in enumerate(archive.images):
+            tables = [table for table in archive.tables if thermal and is_table(table)]
+            if thermal and (decks := sdnet.decks_among(archive.images)):
+                members = [name for deck in decks for name in (deck.original, deck.annotated)]
+            else:
+                members = [*archive.images, *tables]
+            for number, member in enumerate(members):
                 (unpacked := path.with_suffix(f".{number}")).write_bytes(archive.read(member))
                 yield member.replace("\\", "/"), unpacked
-    elif is_raster(name):
+    elif is_raster(name) or (thermal and is_table(name)):
         yield name, path
 
 
@@ -93,7 +107,7 @@ def _require_new(dataset: DataSet, pairs: list[Pair]) -> None:
 def _stored(dataset: DataSet, pair: Pair, ones: bool) -> LabelledImage:
     (example,) = load([pair], KINDS[dataset.kind], ones=ones)
     row = LabelledImage(dataset=dataset, name=pair.name)
-    with open_raster(pair.image) as raster:
+    with open_image(pair, KINDS[dataset.kind]) as raster:
         row.height, row.width = raster.extent.shape
     row.labelled_px, row.target_px = example.census()[:, 2:].sum(axis=0).tolist()
     row.preview, row.overlay = (storage.store("previews", jpeg) for jpeg in preview(example))

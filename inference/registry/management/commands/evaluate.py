@@ -1,5 +1,6 @@
 from argparse import ArgumentParser
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from fissura.commands import FissuraCommand
@@ -9,14 +10,13 @@ from fissura.templating import figure
 from inference.registry.commands import (
     add_sampling_arguments,
     chosen_model,
-    folder_title,
     score_lines,
 )
+from inference.registry.masks.command import add_labelled_arguments, labelled_pairs, labelled_title
 from inference.registry.refusing import refusing
 from inference.segmentation.calibration import FEWEST_PATCHES
 from inference.segmentation.cards import DOUBT_TITLES, Evaluation, Samples, recalibrated
 from inference.segmentation.kinds import KINDS
-from inference.segmentation.pairing import pairs_in
 
 
 class Command(FissuraCommand):
@@ -25,8 +25,7 @@ class Command(FissuraCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("kind", choices=list(KINDS))
-        parser.add_argument("--images", required=True, type=Path, metavar="DIR")
-        parser.add_argument("--masks", required=True, type=Path, metavar="DIR")
+        add_labelled_arguments(parser)
         add_sampling_arguments(parser)
         parser.add_argument(
             "--calibrated",
@@ -38,19 +37,22 @@ class Command(FissuraCommand):
         parser.add_argument("--json", action="store_true")
 
     @refusing()
-    def handle(self, *, kind: str, images: Path, calibrated: Path | None, **options: Any) -> str:
-        pairs = pairs_in(images, options["masks"])
-        path, _ = chosen_model(kind, options["model"])
-        if calibrated:
-            require_writable(calibrated)
+    def handle(self, *, kind: str, calibrated: Path | None, **options: Any) -> str:
+        with TemporaryDirectory() as scratch:
+            pairs = labelled_pairs(kind, options, Path(scratch))
+            path, _ = chosen_model(kind, options["model"])
+            if calibrated:
+                require_writable(calibrated)
+            from inference.segmentation.examples import load  # Slow to import.
+
+            loaded = load(pairs, KINDS[kind], units=options["units"])
         # These load torch, which takes seconds that --help and a mistake should not.
         from inference.segmentation.evaluation import evaluate
-        from inference.segmentation.examples import load
         from inference.segmentation.files import load_model
         from inference.segmentation.splits import require_unseen
 
         model = load_model(path)
-        examples = require_unseen(load(pairs, model.kind), model.card.fitted_on)
+        examples = require_unseen(loaded, model.card.fitted_on)
         if left_out := len(pairs) - len(examples):
             self.progress(f"Leaving out {left_out:,} images of structures that it has learnt from.")
         evaluation = evaluate(
@@ -58,14 +60,14 @@ class Command(FissuraCommand):
             model.kind,
             examples,
             samples=Samples(**options),
-            data=folder_title(images),
+            data=labelled_title(options),
             simulated=options["simulated"],
         )
         if calibrated:
             if not evaluation.calibration:
                 raise Refused(
-                    f"Calibrating takes {FEWEST_PATCHES} labelled patches, and {images} gives "
-                    f"{evaluation.patches}. Label more."
+                    f"Calibrating takes {FEWEST_PATCHES} labelled patches, and "
+                    f"{evaluation.data} gives {evaluation.patches}. Label more."
                 )
             write_whole(calibrated, recalibrated(path, evaluation.calibration))
         return evaluation.model_dump_json(indent=2) if options["json"] else _text(evaluation)

@@ -1,0 +1,1 @@
+"""Bridge decks: thermal files, quantities and the deck simulator."""
