@@ -33,7 +33,7 @@ def tunnels(
     folders: list[str] | None = None,
 ) -> None:
     size = Scale(**scale)
-    run.report(f"Preparing {data}.")
+    run.report(f"Preparing {data}" + ", to resume" * bool(run.job.file) + ".")
     with TemporaryDirectory() as scratch:
         if image_ids:
             pairs = _stored_pairs(image_ids)

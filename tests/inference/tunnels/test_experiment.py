@@ -196,7 +196,7 @@ def test_resuming_anywhere_repeats_no_training_and_changes_no_figure(material):
 
 
 def test_from_the_form_to_the_results_on_simulated_tunnels(admin, engineer, work, monkeypatch):
-    monkeypatch.setitem(SCALES, "quick", TINY.model_copy(update={"section_px": 224}))
+    monkeypatch.setitem(SCALES, "quick", TINY.model_copy(update={"section_px": 176}))
     assert "Experiments" in engineer.get("/models/").text
     assert "No experiment has finished" in engineer.get("/models/experiments/").text
     assert engineer.post("/models/experiments/tunnels/").status_code == 403
