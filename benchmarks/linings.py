@@ -13,10 +13,12 @@ from typing import NamedTuple
 import numpy as np
 import rasterio
 from PIL import Image
+from rasterio.transform import Affine
 from scipy.stats import spearmanr
+from skimage.registration import phase_cross_correlation
 
 from benchmarks.measuring import row, table
-from inference.segmentation.blocks import Blocks, without_specks
+from inference.segmentation.blocks import SMALLEST_BLOCK_PX, Blocks, without_specks
 from inference.segmentation.boxes import PATCH_PX, Box
 from inference.segmentation.cards import STARTERS, USUAL, Samples
 from inference.segmentation.files import Model, load_model
@@ -144,25 +146,36 @@ def closing_scores(style: Style, model: Model) -> Iterator[list[float]]:
         yield [n for mask in masks for n in scored(without_specks(mask), lining.joints, valid)]
 
 
+def true_joints(scan: Scan, depth_mm: Floats, transform: Affine) -> Mask:
+    """An unrolled patch lies a few pixels off the simulated wall, so their depths are matched."""
+    rows, columns = np.indices(depth_mm.shape) + 0.5
+    relief = scan.relief(*(transform @ (columns, rows)))
+    (down, across), *_ = phase_cross_correlation(depth_mm, relief, upsample_factor=4)
+    return scan.on_wall(scan.wall.joints, *(transform @ (columns - across, rows - down))) > 0
+
+
 def scan_figures(scan: Scan, model: Model, folder: Path) -> list[str]:
     unroll([scan.write(folder / "scan.las")], folder)
     with open_raster(folder / "depth.tif") as raster:
         report = segment(raster, model, folder, samples=USUAL)
-    with rasterio.open(folder / "mask.tif") as file:
-        marks, (rows, columns) = file.read(1), np.indices(file.shape) + 0.5
-        truth = scan.on_wall(scan.wall.joints, *(file.transform @ (columns, rows))) > 0
+    with rasterio.open(folder / "mask.tif") as mask, rasterio.open(folder / "depth.tif") as depth:
+        marks, depth_mm, transform = mask.read(1), np.nan_to_num(depth.read(1)), depth.transform
     risks, qualities = [], []
     for patch in np.genfromtxt(folder / "patches.csv", delimiter=",", names=True):
         if patch["assessed_share"] > 0.5:
             top, left, height, width = (int(patch[n]) for n in ("top", "left", "height", "width"))
             part = np.s_[top : top + height, left : left + width]
+            truth = true_joints(scan, depth_mm[part], transform @ Affine.translation(left, top))
+            found, truth = (
+                without_specks(m | (marks[part] > 1)) for m in (marks[part] == 1, truth)
+            )
             risks.append(patch["risk"])
-            qualities.append(scored(marks[part] == 1, truth[part], marks[part] <= 1).blockwise)
-    count = report["blocks"] + report["cut_blocks"]
+            qualities.append(scored(found, truth, marks[part] <= 1).blockwise)
+    listed = int((Blocks(marks == 0).areas >= SMALLEST_BLOCK_PX).sum())
+    counts = listed, report["blocks"] + report["cut_blocks"], report["blocks"]
     return [
         f"{scan.block_count:,}",
-        f"{count:,} ({count / scan.block_count - 1:+.1%})",
-        f"{report['blocks']:,} ({report['blocks'] / scan.block_count - 1:+.1%})",
+        *(f"{count:,} ({count / scan.block_count - 1:+.1%})" for count in counts),
         f"{np.mean(qualities):.2f}",
         f"{spearmanr(risks, qualities).statistic:.2f} ({len(risks)} patches)",
     ]
@@ -187,6 +200,7 @@ def main() -> None:
         for group, styles in GROUPS.items():
             scores = [seed for style in styles.values() for seed in closing_scores(style, model)]
             row(group, *(f"{score:.3f}" for score in np.mean(scores, axis=0)))
-        table("Scan", "True blocks", "Found", "Found whole", "Blockwise IoU", "Spearman of risk")
+        counts = "True blocks", "Listed", "Whole and cut", "Whole"
+        table("Scan", *counts, "Blockwise IoU", "Spearman of risk")
         for title, scan in SCANS.items():
             row(title, *scan_figures(scan, model, Path(scratch)))

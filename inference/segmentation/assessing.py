@@ -59,13 +59,13 @@ def assess_tile(
 ) -> Assessed:
     """The mask comes from plain passes, so more samples refine only the uncertainty."""
     box = tile.judged
-    closing = kind.name == "joints"
-    margin = SMALLEST_BLOCK_PX + closing * gaps.REACH_PX  # A speck or a gap here lies whole in it.
+    lining = kind.name == "joints"
+    margin = SMALLEST_BLOCK_PX + lining * gaps.REACH_PX  # A speck or a gap here lies whole in it.
     around = box.grown(margin, within=source.extent)
     sampler, core = Sampler(frozen, source, around), box.inside(around)
     plain = sampler.plain()
     mask = (plain > 0.5).cpu().numpy() & sampler.valid
-    if closing:
+    if lining:
         mask = gaps.with_gaps_closed(mask, plain.cpu().numpy(), sampler.valid)
     if kind.encloses_blocks:
         mask = without_specks(mask) & sampler.valid
@@ -86,7 +86,7 @@ def assess_tile(
             mean = (mcd.mean[part] + tta.mean[part]) / 2
             return risk.area_risk(mask[part], mean, valid=valid[part])
         witnesses = [sample[part] for sample in mcd.kept + tta.kept]
-        return risk.block_risk(
+        return (risk.lining_risk if lining else risk.block_risk)(
             mask[part],
             probability[part],
             witnesses,

@@ -194,7 +194,10 @@ class Scan:
 
 
 def demonstration() -> Scan:
-    """A short stone tunnel for 7.5 mm pixels, with brick repairs, spalls, a bulge and soot."""
+    """A short stone tunnel for 7.5 mm pixels, with spalls, a bulge and soot.
+
+    Its two repairs are of worn, partly flush-pointed brick, which a model finds hard.
+    """
     masonry = replace(
         STYLES["ashlar"],
         course_mm=260,
@@ -208,7 +211,7 @@ def demonstration() -> Scan:
         spalled=0.08,
         spall_mm=22,
         cracks_per_m2=0.12,
-        repair=replace(STYLES["brick"], course_mm=90, block_mm=240, joint_mm=14, recess_mm=7),
+        repair=replace(STYLES["worn-brick"], course_mm=90, joint_mm=13, step_mm=0.8, flush=0.4),
         repaired=0.07,
     )
     return Scan(length_m=8, width_m=3.4, spacing_m=0.0063, spall_m=0, masonry=masonry, seed=3)

@@ -15,6 +15,7 @@ from inference.segmentation.files import load_model
 from inference.segmentation.gaps import with_gaps_closed
 from inference.segmentation.kinds import KINDS
 from inference.segmentation.networks import Network
+from inference.segmentation.risk import lining_risk
 from inference.segmentation.scaling import best_reduction, reduction_for
 from inference.segmentation.scores import panoptic_quality
 from inference.segmentation.signals import Source
@@ -130,6 +131,17 @@ def test_the_scale_of_a_small_zone_is_found_in_an_empty_raster(starter):
         STYLES["brick"], (120, 120), seed=1, pixel_mm=10
     ).depth_mm
     assert 0.5 <= best_reduction(Depths(depth_mm), starter, JOINTS) <= 0.7
+
+
+def test_ragged_data_and_brick_repairs_are_no_risk_but_a_blank_wall_is():
+    def risk_of(mask, valid):
+        return lining_risk(mask & valid, mask.astype(np.float32), [], valid=valid, agreement=1)
+
+    mask, valid = joints(384, 384, course=60, brick=120), np.ones((384, 384), bool)
+    mask[56:176, 56:296] = joints(120, 240, course=15, brick=40, joint=3)
+    valid[-20:] = np.random.default_rng(0).random((20, 384)) < 0.5
+    assert risk_of(mask, valid) < 0.2
+    assert risk_of(np.zeros_like(mask), valid) > 0.9
 
 
 def broken_joint(chance):

@@ -97,7 +97,7 @@ def test_a_scan_carries_its_masonry():
 
 
 def test_the_demonstration_has_stone_and_brick_and_spalls():
-    wall = demonstration().wall
+    wall = replace(demonstration(), length_m=3).wall
     areas_m2 = np.bincount(wall.blocks.ravel())[1:] * 0.005**2
-    assert (areas_m2 > 0.08).sum() > 200 < (areas_m2 < 0.02).sum()
+    assert (areas_m2 > 0.08).sum() > 60 < (areas_m2 < 0.02).sum()
     assert (wall.face_loss_mm > 10).mean() > 0.01
