@@ -84,9 +84,9 @@ class Band:
                 "Failing that, export it in a white-hot grey palette."
             )
 
+    @np.errstate(over="ignore")  # A float64 file may fill its gaps with its lowest number.
     def _read(self, box: Box) -> tuple[Floats, Mask]:
-        with np.errstate(over="ignore"):
-            bands, valid = self.raster.read(box)
+        bands, valid = self.raster.read(box)
         if self.alpha:  # GDAL ignores one of floats, and any beside a no-data value.
             valid &= self.raster.dataset.read(self.alpha, window=box.window) > 0
         return bands, valid
@@ -99,11 +99,11 @@ class Band:
         raster, (height, width) = self.raster, self.raster.extent.shape
         self.surround: Mask | None = None
         corners = [
-            raster.read(Box(top, left, top + 1, left + 1))
+            self._read(Box(top, left, top + 1, left + 1))
             for top in (0, height - 1)
             for left in (0, width - 1)
         ]
-        shown = [np.median(bands) for bands, valid in corners if valid.all()]
+        shown = [float(np.median(bands)) for bands, valid in corners if valid.all()]
         self.blank = max([0, np.iinfo(raster.dtype).max] if self.whole else [0], key=shown.count)
         if shown.count(self.blank) < 2:
             return

@@ -17,6 +17,15 @@ from inference.decks.thermal.units import Units
 
 Tags = dict[int, Any]
 
+EMPTY_XMP = (
+    b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+    b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"></rdf:RDF></x:xmpmeta>'
+)
+BAND_NAME = (
+    b'<rdf:Description rdf:about="" xmlns:Camera="http://pix4d.com/camera/1.0/" '
+    b'Camera:BandName="LWIR"/>'
+)
+
 
 @dataclass(frozen=True)
 class CameraTags:
@@ -66,6 +75,13 @@ class CameraTags:
     def holds_dji_counts(self) -> bool:
         stored = sum(len(part) for marker, part in self.segments if marker == "APP3")
         return self.camera.startswith("DJI") and stored > 2**16
+
+    @property
+    def thermal_xmp(self) -> bytes:
+        """With the name of the band, by which stitching programs know a thermal frame."""
+        if b":BandName" in self.xmp:
+            return self.xmp
+        return (self.xmp or EMPTY_XMP).replace(b"</rdf:RDF>", BAND_NAME + b"</rdf:RDF>", 1)
 
     def _angle(self, tag: int, side_tag: int) -> float:
         degrees = sum(float(part) / 60**place for place, part in enumerate(self.gps[tag]))

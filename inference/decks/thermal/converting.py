@@ -125,6 +125,6 @@ def _write_frame(thermogram: Thermogram, out: Path) -> Facts:
         if tag in tags.exif:  # They count the preview's pixels.
             exposure[tag] = float(tags.exif[tag]) * side / preview_side
     kept: Tags = {int(tag): str(tags.main.get(tag, "")).strip("\0 ") for tag in CAMERA_TAGS}
-    kept |= {IFD.Exif: exposure, IFD.GPSInfo: tags.gps, Base.XMLPacket: tags.xmp}
+    kept |= {IFD.Exif: exposure, IFD.GPSInfo: tags.gps, Base.XMLPacket: tags.thermal_xmp}
     picture.save(out, "TIFF", tiffinfo=GDAL_TAGS | {tag: it for tag, it in kept.items() if it})
     return tally.facts(thermogram)

@@ -55,13 +55,13 @@ class Calibration(NamedTuple):
     def celsius(self, counts: NDArray[Any]) -> Floats:
         """Takes off in turn what a window, the air and reflections add, and inverts `signal`."""
         signal = counts.astype(np.float64)
-        for passed, kelvin in [
+        for passed, source_k in [
             (self.window_transmission or 1, self.window_k),
             (self.air_transmission(), self.air_k),
             (self.emissivity, self.reflected_k),
         ]:
             if passed != 1:
-                signal = (signal - (1 - passed) * self.signal(kelvin)) / passed
+                signal = (signal - (1 - passed) * self.signal(source_k)) / passed
         kelvin = self.b / np.log(self.r1 / (self.r2 * (signal + self.o)) + self.f)
         return (kelvin + ZERO_K).astype(np.float32)
 

@@ -25,7 +25,8 @@ from inference.errors import Unusable
 from inference.segmentation.boxes import Box
 from inference.segmentation.rasters import Floats, Mask, Raster, open_raster
 
-SIGNATURES = (b"II", b"MM", b"\x89PNG", b"\xff\xd8", b"BM", b"GIF", b"RIFF")
+JPEG = b"\xff\xd8"
+SIGNATURES = (JPEG, b"II", b"MM", b"\x89PNG", b"BM", b"GIF", b"RIFF")
 """Files are told by their content, since stored ones have lost their names."""
 
 
@@ -58,7 +59,8 @@ def open_thermogram(
 ) -> Iterator[Thermogram]:
     """`units` overrule what the file states. `name` is what messages call the file."""
     name = name or str(path)
-    if not _is_image(path, name):
+    head = _head(path, name)
+    if not head.startswith(SIGNATURES) or b"\0" not in head:
         yield _from_table(path, name, units)
         return
     tags = read_tags(path)
@@ -73,20 +75,21 @@ def open_thermogram(
             f"{name} is from a {tags.camera}, whose temperatures take DJI's own software to read. "
             "Export them as a 32-bit TIFF with a converter built on the DJI Thermal SDK."
         )
+    elif head.startswith(JPEG) and tags == CameraTags():
+        raise Unusable(f"{name} is damaged or cut short. Copy it from the camera again.")
     else:
         with open_raster(path, name=name) as raster:
             yield _from_raster(raster, tags, units)
 
 
-def _is_image(path: Path, name: str) -> bool:
+def _head(path: Path, name: str) -> bytes:
     if not path.is_file():
         raise Unusable(f"{name} is not a file. Check the path.")
     try:
         with path.open("rb") as file:
-            head = file.read(1024)
+            return file.read(1024)
     except OSError as error:
         raise Unusable(f"{name} cannot be read: {error.strerror}. Check its rights.") from error
-    return head.startswith(SIGNATURES) and b"\0" in head
 
 
 def _from_table(path: Path, name: str, units: Units | None) -> Thermogram:
@@ -120,6 +123,7 @@ def _from_raster(raster: Raster, tags: CameraTags, units: Units | None) -> Therm
 
     windows = sample(scaled, raster.extent, name)
     seen = _readings(windows)
+    finish: Callable[[Floats], Floats]
     if whole and raster.dtype.itemsize == 1 and not band.stated:
         if units not in (None, "grey"):
             raise Unusable(

@@ -54,12 +54,14 @@ def _grid(rows: Iterable[Row], name: str) -> tuple[Floats, list[str]]:
     grid: list[Floats] = []
     words: list[str] = []
     lines: list[int] = []
+    labels: dict[int, str] = {}  # Such as "Frame 1", in a column of their own.
     filled_from, filled_to, ended_on = np.inf, 0, 0
     for line, cells, values in rows:
         text = np.isinf(values)
         if not any(cells) or (not grid and _numbers_columns(values)):
             continue
-        if len(cells) < NARROWEST_PX or text[1:].sum() >= sum(map(bool, cells[1:])) / 4:
+        wordy = len(cells) < NARROWEST_PX or text[1:].sum() >= sum(map(bool, cells[1:])) / 4
+        if wordy and (text.any() or not grid):
             words.append(" ".join(cell for cell in cells if not FILE_NAME.search(cell)))
             ended_on = ended_on or (line if grid else 0)
             continue
@@ -68,20 +70,20 @@ def _grid(rows: Iterable[Row], name: str) -> tuple[Floats, list[str]]:
                 f"{name} has a break in its grid on line {ended_on or line}. "
                 "Export one frame to a file, with no text between its rows."
             )
-        start = int(text[0] and (not grid or filled_from > 0))  # A label, such as "Frame 1".
-        if text[start:].any():
-            raise Unusable(
-                f"{name} has {cells[start + text[start:].argmax()][:30]!r} among its "
-                f"temperatures, on line {line}. Correct that cell, or empty it."
-            )
+        if text[1:].any():
+            raise _stray(name, cells[1 + text[1:].argmax()], line)
+        if text[0]:
+            labels[line] = cells[0]
         if not grid:
             words += cells[:2]
-        filled = [column for column, cell in enumerate(cells) if cell and column >= start]
+        filled = [column for column, cell in enumerate(cells) if cell and not text[column]]
         filled_from, filled_to = min(filled_from, filled[0]), max(filled_to, filled[-1] + 1)
         grid.append(np.where(text, np.nan, values))
         lines.append(line)
     if len(grid) < NARROWEST_PX or filled_to - filled_from < NARROWEST_PX:
         raise _no_grid(name)
+    if labels and filled_from == 0:
+        raise _stray(name, labels[min(labels)], min(labels))
     lengths = np.array([len(row) for row in grid]).clip(max=filled_to)
     if (uneven := lengths != np.bincount(lengths).argmax()).any():
         raise Unusable(
@@ -125,6 +127,13 @@ def _numbers_columns(values: Floats) -> bool:
 
 def _counts_up(values: Floats) -> bool:
     return len(values) >= NARROWEST_PX and values[0] in (0, 1) and all(np.diff(values) == 1)
+
+
+def _stray(name: str, cell: str, line: int) -> Unusable:
+    return Unusable(
+        f"{name} has {cell[:30]!r} among its temperatures, on line {line}. "
+        "Correct that cell, or empty it."
+    )
 
 
 def _no_grid(name: str) -> Unusable:

@@ -10,6 +10,7 @@ from django.core.management import CommandError, call_command
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
+from inference.decks.thermal.camera import BAND_NAME, EMPTY_XMP
 from inference.decks.thermal.sdnet import sdnet_pairs
 from inference.errors import Unusable
 from inference.registry.models import DataSet
@@ -90,7 +91,8 @@ def test_frames_keep_the_tags_that_stitching_needs(fissura, data, tmp_path):
             assert new.get(Base.Make) == old.get(Base.Make)
             for tag in (Base.FocalLength, Base.DateTimeOriginal):
                 assert new.get_ifd(IFD.Exif).get(tag) == old.get_ifd(IFD.Exif).get(tag)
-            assert after.info.get("xmp") == before.info.get("xmp")
+            assert after.info["xmp"].replace(BAND_NAME, b"") == before.info.get("xmp", EMPTY_XMP)
+            assert after.info["xmp"].count(b"LWIR") == 1
         with rasterio.open(result) as file:
             assert (file.dtypes, file.units) == (("float32",), ("degC",))
             assert file.read().mean() == pytest.approx(mean_c, abs=0.01)

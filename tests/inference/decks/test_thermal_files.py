@@ -100,7 +100,7 @@ def test_flir_counts_are_read_in_each_of_their_forms(data, exported, form):
 
 def test_files_without_temperatures_are_refused_with_what_to_export(read, data, tmp_path):
     reference = (data / "thermal/flir_reference/test_image.jpg").read_bytes()
-    (tmp_path / "damaged.jpg").write_bytes(reference.replace(b"FFF\0MTX IR", b"FFF\0" * 9)[:90_000])
+    (tmp_path / "damaged.jpg").write_bytes(reference[:50_000])
     (tmp_path / "blank.jpg").write_bytes(reference.replace(struct.pack("<f", 0.95), bytes(4)))
     (tmp_path / "film.seq").write_bytes(np.random.default_rng(0).bytes(20_000))
     (tmp_path / "empty.csv").touch()
@@ -110,7 +110,7 @@ def test_files_without_temperatures_are_refused_with_what_to_export(read, data, 
         (rainbow, "0577.JPG is a colour picture.*Export the temperatures as TIFF or CSV"),
         (tmp_path / "indexed.png", "is a colour picture"),
         (data / "thermal/dji_rjpeg/DJI_H20T.jpg", "H20T.jpg is from a DJI ZH20T.*Thermal SDK"),
-        (tmp_path / "damaged.jpg", "damaged.jpg is .*(damaged|cut short)"),
+        (tmp_path / "damaged.jpg", "damaged.jpg is damaged or cut short. Copy it"),
         (tmp_path / "blank.jpg", "temperatures are missing or damaged"),
         (tmp_path / "film.seq", "neither a thermal image nor a grid"),
         (tmp_path / "empty.csv", "neither a thermal image nor a grid"),
@@ -287,7 +287,7 @@ def test_control_points_and_real_degrees_give_a_pixels_size(read, tif, data):
 def test_a_long_mosaic_takes_the_memory_of_a_short_one(tif, tmp_path):
     peaks = []
     for repeats in (20, 50):
-        save_tiff(tif, np.tile((KELVIN * 25).round(), (4, repeats)), dtype="uint16", tiled=True)
+        save_tiff(tif, np.tile((KELVIN * 25).round(), (10, repeats)), dtype="uint16", tiled=True)
         tracemalloc.start()
         facts = convert(tif, tmp_path / "out.tif")
         peaks.append(tracemalloc.get_traced_memory()[1])
@@ -351,6 +351,8 @@ def test_a_table_that_could_be_misread_is_refused(read, exported, tmp_path):
     for text, message in [
         (table(grid)[:-60], "another length than the rest, on line 20"),
         (table(spoilt).replace(",77,", ",5.6.1,"), "'5.6.1' among its temperatures, on line 5"),
+        (table(grid) + "5.6,5.", "another length than the rest, on line 21"),
+        ("about " + table(grid), "'about 5.598' among its temperatures, on line 1"),
         (table(grid, label=frame_label) * 2, "line 21. Export one frame to a file"),
         (table(grid, before="Frame 1\n") * 2, "line 22. Export one frame to a file"),
         (table(grid, ",", ",", cell="{:.3f}"), "commas both between its cells and before"),
