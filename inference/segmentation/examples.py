@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.morphology import skeletonize
 
-from inference.decks.thermal.reading import open_thermogram
+from inference.decks.contrasts import Contrast, reduction_for
+from inference.decks.thermal.ground import pixel_m
+from inference.decks.thermal.reading import Thermogram, open_thermogram
 from inference.decks.thermal.units import Units
 from inference.errors import Unusable
 from inference.segmentation.boxes import PATCH_PX, Box, Tile, tiles
@@ -83,13 +85,19 @@ def open_image(pair: Pair, kind: Kind, units: Units | None = None) -> AbstractCo
 
 
 def load(
-    pairs: Sequence[Pair], kind: Kind, *, ones: bool | None = None, units: Units | None = None
+    pairs: Sequence[Pair],
+    kind: Kind,
+    *,
+    ones: bool | None = None,
+    units: Units | None = None,
+    night: bool = False,
 ) -> list[Example]:
+    """`units` and `night` are of thermal images."""
     shapes, digests, ones = [], [], marks_with_ones(pairs) if ones is None else ones
     with TemporaryFile() as file:
         for pair in pairs:
             start, image, labels = file.seek(0, 2), hashlib.sha256(), hashlib.sha256()
-            for shape, box, planes in _pieces(pair, kind, ones, units):
+            for shape, box, planes in _pieces(pair, kind, ones, units, night):
                 stored = np.memmap(file, np.int16, "r+", start, shape)
                 stored[:, *box.inside(Box(0, 0, *shape[1:]))] = planes
                 image.update(planes[:LABEL].data)
@@ -134,8 +142,15 @@ def planes_of(source: Source, labelled: Grid, box: Box) -> NDArray[np.int16]:
     return np.stack([*(values * STEPS_A_UNIT).round(), labels, centrelines, valid]).astype(np.int16)
 
 
+def _contrast(image: Thermogram, night: bool) -> Contrast:
+    """A model learns from a deck as it will be shown one."""
+    pixel_mm = 1000 * (pixel_m(image.place, image.extent.shape) or 0)
+    reduction = reduction_for(pixel_mm, image.extent) if pixel_mm else 1
+    return Contrast(image, reduction=reduction, pixel_mm=pixel_mm or None, night=night)
+
+
 def _pieces(
-    pair: Pair, kind: Kind, ones: bool, units: Units | None
+    pair: Pair, kind: Kind, ones: bool, units: Units | None, night: bool
 ) -> Iterator[tuple[tuple[int, ...], Box, NDArray[np.int16]]]:
     with (
         open_image(pair, kind, units) as image,
@@ -149,14 +164,17 @@ def _pieces(
             )
         if min(height, width) < SMALLEST_PX:
             raise Unusable(f"{pair.name} is under {SMALLEST_PX} px across. Take it out.")
-        marks, reduction = LabelSource(mask, ones=ones), 1
+        marks, seen, reduction = LabelSource(mask, ones=ones), image, 1.0
+        if isinstance(image, Thermogram):
+            seen = contrast = _contrast(image, night)
+            reduction = contrast.reduction
         width_px = marks.joint_width_px() if kind.encloses_blocks else 0
         while (
             width_px > WIDEST_JOINT_PX * reduction
             and min(height, width) >= 2 * reduction * PATCH_PX
         ):
             reduction *= 2
-        source, labelled = Source(reduced(image, reduction), kind), reduced(marks, reduction)
+        source, labelled = Source(reduced(seen, reduction), kind), reduced(marks, reduction)
         for box in source.extent.pieces(2048, 2048):
             planes = planes_of(source, labelled, box)
             yield (len(planes), *source.extent.shape), box, planes

@@ -30,13 +30,14 @@ def add_labelled_arguments(parser: ArgumentParser) -> None:
     add("--masks", type=Path, metavar="DIR")
     add("--sdnet", type=Path, metavar="PATH", help="for delamination: SDNET2021's folder or zip")
     add("--units", choices=UNITS, help="for delamination: of the images' values, if in doubt")
+    add("--night", action="store_true", help="for delamination: the decks were cooling")
 
 
 def labelled_pairs(kind: str, options: dict[str, Any], scratch: Path) -> list[Pair]:
     """They last as long as the folder `scratch` does."""
     thermal, folders = KINDS[kind].signal == "heat", [options["images"], options["masks"]]
-    if not thermal and (options["sdnet"] or options["units"]):
-        raise Refused(f"--sdnet and --units are for delamination, not {kind}. Leave them out.")
+    if not thermal and (given := [n for n in ("sdnet", "units", "night") if options[n]]):
+        raise Refused(f"--{given[0]} is for delamination, not {kind}. Leave it out.")
     if any(folders) if options["sdnet"] else not all(folders):
         raise Refused(f"Give both --images and --masks{', or --sdnet alone' * thermal}.")
     if options["sdnet"]:
@@ -80,7 +81,10 @@ def train(say: Callable[[str], None], *, out: Path, steps: int | None, **options
         require_writable(out)
         from inference.segmentation.examples import load  # Slow to import.
 
-        examples = load(pairs, kind, units=options["units"])
+        examples, validation = (
+            load(some, kind, units=options["units"], night=options["night"]) if some else []
+            for some in (pairs, held)
+        )
     # These load torch, which takes seconds that --help and a mistake should not.
     from inference.segmentation.files import load_model
     from inference.segmentation.learning import Lesson
@@ -90,7 +94,6 @@ def train(say: Callable[[str], None], *, out: Path, steps: int | None, **options
     start = load_model(Path(path)) if path else None
     minutes = options["minutes"] or (None if steps else Recipe().minutes)
     recipe = recipe_for(kind, options["preset"], minutes=minutes, steps=steps, seed=options["seed"])
-    validation = load(held, kind, units=options["units"]) if held else []
     lesson = Lesson(kind, recipe, examples, validation=validation, start=start, began=began)
     identity = hashlib.sha256(repr([lesson.fingerprint, recipe, start and start.card]).encode())
     checkpoint = out.with_name(f"{out.name}.{identity.hexdigest()[:8]}.checkpoint")

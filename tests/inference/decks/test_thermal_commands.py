@@ -15,13 +15,14 @@ from inference.decks.thermal.sdnet import sdnet_pairs
 from inference.errors import Unusable
 from inference.registry.models import DataSet
 from inference.segmentation.cards import read_card
-from inference.segmentation.examples import load
+from inference.segmentation.examples import STEPS_A_UNIT, load
 from inference.segmentation.kinds import KINDS
-from inference.segmentation.pairing import pairs_in
+from inference.segmentation.pairing import Pair, pairs_in
 from tests.inference.decks.thermograms import (
     UTM,
     deck,
     grey_of,
+    north_up,
     save_picture,
     save_sdnet,
     save_tiff,
@@ -132,6 +133,7 @@ def test_every_form_of_a_deck_is_segmented_alike(segment, tmp_path):
         [save_tiff(tmp_path / "k.tif", kelvin)],
         [save_tiff(tmp_path / "counts.tif", (kelvin * 100).round(), dtype="uint16")],
         [fahrenheit, "--units", "F"],
+        [save_tiff(tmp_path / "night.tif", 30 - celsius), "--night"],
     ]:
         assert abs(segment(*arguments)[0] - expected).max() < 0.02 * np.ptp(expected)
 
@@ -159,6 +161,25 @@ def test_grey_of_either_depth_is_segmented_alike(segment, tmp_path):
     narrow, _ = segment(save_picture(tmp_path / "narrow.png", grey))
     wide, _ = segment(save_picture(tmp_path / "wide.png", grey.astype(np.uint16) * 257))
     assert (narrow == wide).all()
+
+
+def test_a_deck_too_noisy_to_judge_is_said_to_be(fissura, model, tmp_path):
+    noisy = save_tiff(tmp_path / "noisy.tif", np.random.default_rng(0).normal(20, 3, (96, 160)))
+    options = ["--kind=delamination", "--model", model, "--out", tmp_path / "out", *FEW]
+    assert "inconclusive" in fissura("segment", noisy, *options)
+
+
+def test_training_sees_decks_at_one_scale_and_night_as_day(tmp_path):
+    celsius, delaminated = deck()
+    mask, fine = save_picture(tmp_path / "mask.png", delaminated), north_up(500_000, 0, 0.02)
+
+    def example(degrees, night):
+        image = save_tiff(tmp_path / "deck.tif", degrees, crs=UTM["crs"], transform=fine)
+        return load([Pair("deck", image, mask, "")], DELAMINATION, night=night)[0]
+
+    day, night = example(celsius, False), example(30 - celsius, True)
+    assert day.extent.shape == (48, 80)
+    assert abs(day.planes - night.planes).max() < 0.01 * STEPS_A_UNIT
 
 
 def test_training_reads_images_in_any_form(tmp_path):

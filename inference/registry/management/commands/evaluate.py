@@ -45,7 +45,7 @@ class Command(FissuraCommand):
                 require_writable(calibrated)
             from inference.segmentation.examples import load  # Slow to import.
 
-            loaded = load(pairs, KINDS[kind], units=options["units"])
+            loaded = load(pairs, KINDS[kind], units=options["units"], night=options["night"])
         # These load torch, which takes seconds that --help and a mistake should not.
         from inference.segmentation.evaluation import evaluate
         from inference.segmentation.files import load_model

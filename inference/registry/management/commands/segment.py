@@ -131,5 +131,12 @@ def _check(rasters: list[Path], out: Path, *, thermal: bool) -> None:
 def _headline(report: dict[str, Any]) -> str:
     if "blocks" in report:
         return f"{report['blocks']:,} whole blocks"
-    state = "cracked" if "cracked_percent" in report else "delaminated"
-    return f"{report[f'{state}_percent']:.1f} % {state}"
+    if "cracked_percent" in report:
+        return f"{report['cracked_percent']:.1f} % cracked"
+    percent, ends = report["delaminated_percent"], report.get("delaminated_percent_range")
+    parts = [] if percent is None else [f"{percent:.1f} % delaminated"]
+    if ends:
+        parts[0] += f" ({report['range']['level']:.0%} range {ends[0]:.1f} to {ends[1]:.1f} %)"
+    elif "verdict" in report:
+        parts.append(f"{report['verdict']} ({report['verdict_reason'].rstrip('.')})")
+    return ", ".join(parts)
