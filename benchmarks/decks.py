@@ -152,7 +152,8 @@ def for_tuning(seed: int) -> Deck:
 
 
 def contrast_of(deck: Deck) -> Contrast:
-    mosaic, reduction = InMemory(deck.celsius), reduction_for(deck.pixel_mm)
+    mosaic = InMemory(deck.celsius)
+    reduction = reduction_for(deck.pixel_mm, mosaic.extent)
     return Contrast(mosaic, reduction=reduction, pixel_mm=deck.pixel_mm, night=deck.night)
 
 

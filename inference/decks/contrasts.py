@@ -14,14 +14,16 @@ from inference.segmentation.signals import HEAT_UNIT, Source
 
 SEEN_MM = 40
 """Finer mosaics are reduced to pixels of this size."""
+NARROWEST_PX = 48
+"""Unless that would leave fewer across."""
 BACKGROUND_PX = 288
 NOISE_LAG_MM = 160
 LOUDEST_C = 0.5
 """A noisier mosaic is turned down until its noise is this. None is ever turned up."""
 
 
-def reduction_for(pixel_mm: float) -> float:
-    return max(1, SEEN_MM / pixel_mm)
+def reduction_for(pixel_mm: float, extent: Box) -> float:
+    return max(1, min(SEEN_MM / pixel_mm, min(extent.shape) / NARROWEST_PX))
 
 
 class Contrast:

@@ -26,7 +26,7 @@ def plain_deck(shape: tuple[int, int], *, seed: int, sound: bool = False) -> Dec
     if rng.random() < 0.25:
         ground += sized(0.02, 0.12, rng) * min(typical_c, 2) * sheet.field(sized(0.2, 2, rng), rng)
     if rng.random() < 0.9:
-        noise_c = sized(0.02, 4, rng) if sound else sized(0.015, 0.9 * typical_c, rng)
+        noise_c = sized(0.02, 4, rng) if sound else sized(0.015, 0.7 * typical_c, rng)
         smear_px = rng.choice([0, 0, sized(0.4, 2.5 if sound else 1.2, rng)])
         ground += noise_c / (1 + smear_px * (not sound)) * grain(shape, smear_px, rng)
     celsius = ground + warmth + np.float32(rng.uniform(5, 40))
@@ -38,7 +38,7 @@ def plain_deck(shape: tuple[int, int], *, seed: int, sound: bool = False) -> Dec
 
 def _shapes(sheet: Sheet, typical_c: float, rng: Generator) -> tuple[Floats, Mask]:
     warmth, truth = sheet.blank(), np.zeros(sheet.shape, bool)
-    typical_m, wanted = sized(0.35, 2.8, rng), sized(0.02, 0.35, rng)
+    typical_m, wanted = sized(0.35, 2.3, rng), sized(0.02, 0.35, rng)
     form = rng.choice(["disc", "ellipse", "rectangle", "blot", "bell"])
     blur_px, adding = rng.choice([0, sized(0.5, 5, rng), sized(0.5, 5, rng)]), rng.random() < 0.3
     for _ in range(24):

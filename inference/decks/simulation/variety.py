@@ -7,28 +7,31 @@ from inference.decks.simulation.scenes import Camera, Damage, Plan, Scene, Surfa
 from inference.decks.simulation.sheets import sized
 
 HOURS = ((9, 10.5), (11.5, 13), (14, 15.5), (19.5, 21.5), (22.5, 24), (0, 1), (2, 4.5))
-PLANS: tuple[Plan, ...] = ("rounded", "ragged", "ragged", "cut")
+PLANS: tuple[Plan, ...] = ("rounded", "rounded", "ragged", "ragged", "ragged", "cut")
 """The hours between those, and chained defects, are kept for the benchmark."""
-FAINTEST_C = 0.45
-"""No scene is drawn in which a wide defect of middling depth and gap would show less."""
+FAINTEST_C, LEAST_OVER_CLUTTER = 0.55, 4
+"""No scene is drawn in which a middling defect would show less, in degrees or against the mottle
+and the noise. Labels on what cannot be seen would teach a model to guess."""
 
 
 def any_scene(rng: Generator, *, pixel_mm: float, sound: bool = False) -> Scene:
     while True:
         damage, slab, weather = _damage(rng, sound), _slab(rng), _weather(rng)
         middling = sum(damage.depth_mm) / 2, sum(damage.gap_mm) / 2
-        contrast_c = Conduction(slab, weather).to_gap(*middling)[0]
-        if (-contrast_c if weather.night else contrast_c) > FAINTEST_C:
-            return Scene(damage, slab, weather, _surface(rng), _camera(rng, pixel_mm))
+        surface, camera, heat = _surface(rng), _camera(rng, pixel_mm), Conduction(slab, weather)
+        contrast_c = heat.to_gap(*middling)[0] * (-1 if weather.night else 1)
+        clutter_c = max(camera.noise_c, surface.mottle * heat.to_heating(heat.absorbed_w_m2)[0])
+        if contrast_c > max(FAINTEST_C, LEAST_OVER_CLUTTER * clutter_c):
+            return Scene(damage, slab, weather, surface, camera)
 
 
 def _damage(rng: Generator, sound: bool) -> Damage:
-    width_m, depth_mm, gap_mm = sized(0.25, 0.9, rng), rng.uniform(15, 65), sized(0.25, 1.5, rng)
+    width_m, depth_mm, gap_mm = sized(0.28, 0.8, rng), rng.uniform(15, 60), sized(0.25, 1.5, rng)
     return Damage(
         share=0 if sound else rng.choice([rng.uniform(0.01, 0.15), rng.uniform(0.05, 0.42)]),
         plans=tuple(PLANS[n] for n in rng.integers(len(PLANS), size=3)),
-        width_m=(width_m, width_m * rng.uniform(2, 4.5)),
-        depth_mm=(depth_mm, depth_mm + rng.uniform(10, 50)),
+        width_m=(width_m, width_m * rng.uniform(2.2, 4.5)),
+        depth_mm=(depth_mm, depth_mm + rng.uniform(10, 45)),
         gap_mm=(gap_mm, gap_mm * rng.uniform(1.3, 3)),
     )
 
@@ -44,7 +47,7 @@ def _slab(rng: Generator) -> Slab:
 
 def _weather(rng: Generator) -> Weather:
     return Weather(
-        hour=rng.uniform(*HOURS[rng.choice([0, 0, 1, 1, 1, 2, 2, 3, 4, 5, 6])]),
+        hour=rng.uniform(*HOURS[rng.choice([0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6])]),
         sun_w_m2=rng.uniform(300, 1000),
         daylight_h=rng.uniform(9.5, 15),
         air_c=rng.uniform(0, 30),

@@ -16,7 +16,7 @@ from inference.segmentation.kinds import KINDS
 from inference.segmentation.signals import Source
 
 DELAMINATION = KINDS["delamination"]
-PLAIN_SHARE, SOUND_SHARE, GREY_SHARE = 0.3, 0.2, 0.18
+PLAIN_SHARE, SOUND_SHARE, GREY_SHARE = 0.27, 0.2, 0.15
 
 
 def any_deck(seed: int, shape: tuple[int, int]) -> Deck:
@@ -25,8 +25,8 @@ def any_deck(seed: int, shape: tuple[int, int]) -> Deck:
     sound = rng.random() < SOUND_SHARE
     if rng.random() < PLAIN_SHARE:
         return plain_deck(shape, seed=seed, sound=sound)
-    scales = SEEN_MM, sized(SEEN_MM, 110, rng), sized(18, SEEN_MM, rng)
-    pixel_mm = rng.choice(scales, p=[0.4, 0.42, 0.18]).item()
+    scales = SEEN_MM, sized(SEEN_MM, 110, rng), sized(22, SEEN_MM, rng)
+    pixel_mm = rng.choice(scales, p=[0.45, 0.43, 0.12]).item()
     return simulate(any_scene(rng, pixel_mm=pixel_mm, sound=sound), shape, seed=seed)
 
 

@@ -1,0 +1,55 @@
+"""Fit the starter model of delamination to simulated decks. docs/decks.md is its card."""
+
+import sys
+
+from inference.decks.ranges import STARTER_RANGE
+from inference.decks.starter.margins import measured_margins
+from inference.decks.starter.stock import DELAMINATION, simulated_example
+from inference.segmentation.cards import STARTERS
+from inference.segmentation.files import Model
+from inference.segmentation.learning import Lesson
+from inference.segmentation.recipes import Augmentation, recipe_for
+
+FITTED, HELD_OUT, SHAPE = range(6000), range(100_000, 100_120), (160, 160)
+# Resampling would blur the sharp edges that tell paint and patches from what lies below.
+LOOKS = Augmentation(flips=True, quarter_turns=True, brightness=0.1, contrast=0.15)
+RECIPE = recipe_for(
+    DELAMINATION,
+    network="relief",
+    dropout=0.03,
+    augmentation=LOOKS,
+    crop_px=112,
+    batch=8,
+    learning_rate=5e-3,
+    dice=0.3,
+    target_share=0.1,
+    steps=15_000,
+    minutes=None,
+)
+
+
+def new_lesson() -> Lesson:
+    fit, validation = ([simulated_example(n, SHAPE) for n in seeds] for seeds in (FITTED, HELD_OUT))
+    return Lesson(DELAMINATION, RECIPE, fit, validation=validation)
+
+
+def finished(lesson: Lesson) -> Model:
+    """Its risk is left uncalibrated, since simulated decks say little of the quality on others."""
+    model = lesson.finish(data=f"{len(lesson.fit):,} simulated decks", simulated=True)
+    model.card.calibration = None
+    return model
+
+
+def main() -> None:
+    lesson = new_lesson()
+    for news in lesson.follow():
+        print(news, file=sys.stderr)
+    model = finished(lesson)
+    margins = measured_margins(model)
+    (STARTERS / "delamination.safetensors").write_bytes(model.as_bytes())
+    STARTER_RANGE.write_text(margins.model_dump_json(indent=2) + "\n")
+    print(model.card.validation.model_dump_json(include={"scores"}, indent=2))
+
+
+if __name__ == "__main__":
+    main()
