@@ -73,6 +73,8 @@ class Ranking(BaseModel):
 class Evaluation(BaseModel):
     data: str
     simulated: bool = False
+    telling: bool = True
+    """Whether it had enough independent labels to count as a validation."""
     images: int
     patches: int
     scores: dict[str, float | None]
@@ -101,7 +103,7 @@ class Card(BaseModel):
     @property
     def validated_on(self) -> str:
         """The real labels that it was last scored against, if any."""
-        scorings = (self.calibration, self.validation)
+        scorings = (self.calibration, self.validation if self.validation.telling else None)
         return next((found.data for found in scorings if found and not found.simulated), "")
 
     @property

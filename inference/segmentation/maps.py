@@ -37,8 +37,10 @@ class Mapped(NamedTuple):
     mcd: Floats
     tta: Floats
 
-    def as_bytes(self) -> bytes:
-        np.savez(file := BytesIO(), *self)
+    def as_bytes(self, names: Sequence[str]) -> bytes:
+        """With only these of its maps."""
+        maps = (getattr(self, name) if name in names else [] for name in MAPS)
+        np.savez(file := BytesIO(), self.box, self.patches, *maps)
         return file.getvalue()
 
     @classmethod

@@ -21,6 +21,7 @@ from fissura.limits import too_large
 from inference.surveys import changing, launching, uploads
 from inference.surveys.models import Delivery, Survey, Upload
 from inference.surveys.painting import values_at
+from inference.surveys.summary import stated_facts
 
 
 def checked(kind: type[serializers.Serializer[Any]], sent: Any) -> dict[str, Any]:
@@ -49,15 +50,19 @@ class SurveySerializer(serializers.ModelSerializer[Survey]):
     url = serializers.CharField(source="get_absolute_url", read_only=True)
     jobs = StepSerializer(many=True, read_only=True)
     model = serializers.DictField(source="assessment.model", read_only=True, allow_null=True)
+    facts = serializers.SerializerMethodField()
     downloads = serializers.SerializerMethodField()
 
     class Meta:
         model = Survey
-        read_only_fields = ["facts", "inventory"]
+        read_only_fields = ["inventory"]
         fields = [
             *("id", "url", "source", *changing.NAMING, *changing.MAPPING, "uploads"),
-            *("jobs", *read_only_fields, "model", "downloads"),
+            *("jobs", "facts", "inventory", "model", "downloads"),
         ]
+
+    def get_facts(self, survey: Survey) -> dict[str, Any]:
+        return stated_facts(survey)
 
     def get_downloads(self, survey: Survey) -> dict[str, str]:
         """The addresses of the latest report's files."""

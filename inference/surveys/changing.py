@@ -8,15 +8,16 @@ from django.db.models import F
 from fissura import storage
 from fissura.accounts.models import User
 from fissura.errors import Refused
-from inference.surveys import launching
-from inference.surveys.models import Revision, Survey, Zone
+from inference.surveys import dealing, editing, launching
+from inference.surveys.models import Mark, Revision, Survey, Zone
 from inference.tunnels.units import FINEST_UNROLLING_MM, USUAL_PIXEL_MM
 
 NAMING = ("title", "start_chainage_m", "left_name", "right_name", "top_m", "tolerance_percent")
 """Settings that leave every pixel where it is."""
-MAPPING = ("reverse", "pixel_mm", "units", "cylinder", "depth_unit_mm", "inverted")
+MOVING = ("reverse", "pixel_mm", "units", "cylinder", "portrait")
+MAPPING = (*MOVING, "depth_unit_mm", "inverted")
 UNUSED = {
-    Survey.Source.CLOUD: ("top_m", "depth_unit_mm", "inverted"),
+    Survey.Source.CLOUD: ("top_m", "portrait", "depth_unit_mm", "inverted"),
     Survey.Source.DEPTH: ("units", "cylinder"),
     Survey.Source.PHOTO: ("units", "cylinder", "depth_unit_mm", "inverted"),
 }
@@ -39,21 +40,26 @@ def change_settings(survey: Survey, changed: Collection[str], *, by: User) -> No
     """`survey` holds the new values."""
     require_sound_settings(survey)
     survey.save(update_fields=changed)
+    if set(changed) & set(MOVING):
+        _forget_map(survey)
     if set(changed) & set(MAPPING) and not survey.uploads.filter(received__lt=F("size")).exists():
-        drawn = survey.zones.exists() or survey.marks.exists()
-        if drawn or Revision.objects.filter(patch__survey=survey).exists():
-            raise Refused(
-                "This would make the map afresh, and its zones, marks and reviews would no longer "
-                "lie where they belong. Start a new survey with these settings."
-            )
-        survey.refresh_from_db()
-        for key in survey.keys:
-            storage.discard(key)
-        survey.files, survey.facts, survey.inventory, survey.assessment = {}, {}, {}, None
-        survey.save()
-        survey.assessments.all().delete()
-        survey.patches.all().delete()
         launching.prepare(survey, by=by)
+
+
+def _forget_map(survey: Survey) -> None:
+    drawn = survey.zones.exists() or survey.marks.exists()
+    if drawn or Revision.objects.filter(patch__survey=survey).exists():
+        raise Refused(
+            "This would make the map afresh, and its zones, marks and reviews would no longer lie "
+            "where they belong. Start a new survey with these settings."
+        )
+    survey.refresh_from_db()
+    for key in survey.keys:
+        storage.discard(key)
+    survey.files, survey.facts, survey.inventory, survey.assessment = {}, {}, {}, None
+    survey.save()
+    survey.assessments.all().delete()
+    survey.patches.all().delete()
 
 
 @transaction.atomic
@@ -68,6 +74,13 @@ def add_zone(zone: Zone, *, by: User) -> None:
 def remove_zone(zone: Zone, *, by: User) -> None:
     zone.delete()
     launching.assess(zone.survey, by=by)
+
+
+@transaction.atomic
+def add_mark(mark: Mark, *, by: User) -> None:
+    mark.save()
+    if patch := dealing.patch_at(mark.survey.patches.assessed(), mark.x, mark.y):
+        editing.reopen(editing.locked(patch), "Marked a place in it", by=by)
 
 
 @transaction.atomic

@@ -92,7 +92,8 @@ def revise(
 ) -> None:
     """In a transaction that holds the patch `locked`."""
     last = patch.latest
-    number, png = last.number if last else 0, None if labels is None else masks.encoded(labels)
+    number, earlier = (last.number, last.labels) if last else (0, None)
+    png = None if labels is None else masks.encoded(labels, earlier=earlier)
     patch.latest = Revision.objects.create(
         patch=patch,
         number=number + 1,
@@ -104,8 +105,16 @@ def revise(
     )
     score(patch)
     patch.save(update_fields=["latest", "wrong_share"])
-    if did != "Accepted":
+    as_the_model_had_it = not earlier and not corrected
+    if png != earlier and not as_the_model_had_it:
         Survey.objects.filter(pk=patch.survey_id).update(changes=F("changes") + 1)
+
+
+def reopen(patch: Patch, why: str, *, by: User | None = None) -> None:
+    """A checked patch must be looked at again. Its joints stay."""
+    if patch.latest and patch.latest.checked:
+        labels = masks.decoded(patch.latest.labels)
+        revise(patch, why, labels, corrected=patch.latest.corrected, author=by)
 
 
 def score(patch: Patch) -> None:
@@ -123,7 +132,7 @@ def _bring_back(patch: Patch, number: int, *, undoing: bool, **fields: Any) -> N
     if undoing:
         fields["before"] = old.before if old else None
     did = f"Went back to step {number}" if old else "Went back to the model's joints"
-    labels = masks.decoded(old.labels) if old and old.labels else None
+    labels = masks.decoded(old.labels, unseen=True) if old and old.labels else None
     revise(
         patch, "Undid" if undoing else did, labels, corrected=bool(old and old.corrected), **fields
     )

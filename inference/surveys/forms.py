@@ -115,6 +115,14 @@ class LinesForm(forms.Form):
         required=False,
         initial=True,
     )
+    over = forms.ChoiceField(label="Drawn over", required=False)
+
+    def __init__(self, *args: Any, survey: Survey) -> None:
+        super().__init__(*args)
+        field: Any = self.fields["over"]
+        field.choices = [("", "Whichever they fit"), *((name, name) for name in survey.transforms)]
+        if len(field.choices) == 2:
+            field.widget = forms.HiddenInput()
 
 
 class RunForm(forms.Form):

@@ -106,9 +106,10 @@ def tune(survey: Survey, *, by: User | None) -> Job:
 
 
 def import_lines(
-    survey: Survey, *, by: User, file: "File[Any]", width_px: float, replace: bool
+    survey: Survey, *, by: User, file: "File[Any]", width_px: float, replace: bool, over: str
 ) -> Job:
     name = file.name or ""
     options: dict[str, Any] = {"name": name, "width_px": width_px, "replace": replace}
+    options["over"] = [found for title, found in survey.transforms.items() if over in ("", title)]
     key = storage.store("uploads", file, like=name)
     return launch(survey, "tracing.import_lines", "Import joint lines", by=by, file=key, **options)

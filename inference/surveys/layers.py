@@ -14,10 +14,12 @@ from inference.surveys.models import Survey
 VIRIDIS = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
 BROWNS = ("#ffffe5", "#fee391", "#fe9929", "#cc4c02", "#662506")
 TWO_WAYS = ("#542788", "#998ec3", "#f7f7f7", "#f1a340", "#b35806")
+PATCHWORK = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#ffffff")
 HOLE, JOINT, SAMPLE = "#cc79a7", "#00d9a3", "#ffb000"
+UNRESOLVED = "#332288"
 STATES = {"Checked": "#009e73", "Being corrected": "#e69f00", "Not checked": "#8a8f98"}
-SHADES = 254
-"""Of a scale. The palette's last two entries are for `UNKNOWN` and `CLEAR` pixels."""
+SHADES = 240
+"""Of a scale. In the palette a layer's keys follow them, and then these two."""
 UNKNOWN, CLEAR = 254, 255
 
 
@@ -32,7 +34,7 @@ class Layer:
     high: float = 1
     unit: str = ""
     keys: tuple[tuple[str, str], ...] = ()
-    """Names and colours, for a layer without a scale."""
+    """Names and colours, besides the scale."""
 
     @property
     def gradient(self) -> str:
@@ -56,7 +58,7 @@ def _palette(scale: tuple[str, ...], keys: tuple[str, ...]) -> bytes:
         entries[:SHADES, :3] = np.array(
             [np.interp(places, range(len(stops)), c) for c in stops.T]
         ).T
-    for number, colour in (*enumerate(keys), (UNKNOWN, HOLE)):
+    for number, colour in (*enumerate(keys, SHADES), (UNKNOWN, HOLE)):
         entries[number, :3] = ImageColor.getrgb(colour)
     entries[CLEAR] = 0
     return entries.tobytes()
@@ -90,15 +92,13 @@ FACE_LOSS = Layer(
     0,
     30,
     "mm",
+    keys=(("Without blocks", UNRESOLVED),),
 )
 BLOCKS = Layer(
     "blocks",
     "Blocks",
     "Each block has one colour, so two that the model merged show as one.",
-    keys=tuple(
-        ("", colour)
-        for colour in ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#ffffff")
-    ),
+    keys=(("Without blocks", UNRESOLVED), *(("", colour) for colour in PATCHWORK)),
 )
 RISK = Layer(
     "risk",

@@ -13,6 +13,7 @@ from inference.segmentation.labels import UNLABELLED, Labels
 from inference.segmentation.rasters import Raster, open_raster
 from inference.surveys.models import Assessment, PatchQuerySet, Revision, Survey
 
+HIDDEN = 2
 THRESHOLDS = {"more": 0.2, "fewer": 0.8}
 ALTERNATIVES = {f"sample{n}": f"Dropout sample {n}" for n in range(1, 5)} | {
     "more": "More joints",
@@ -26,14 +27,22 @@ def assessment_of(survey: Survey) -> Assessment:
     return survey.assessment
 
 
-def encoded(labels: Labels) -> bytes:
+def encoded(labels: Labels, *, earlier: bytes | memoryview | None) -> bytes:
+    """What was corrected earlier, and is now not assessed, is kept for when it is again."""
+    if earlier:
+        kept = decoded(earlier, unseen=True)
+        labels = np.where((labels == UNLABELLED) & (kept != UNLABELLED), kept + HIDDEN, labels)
     Image.fromarray(labels).save(file := BytesIO(), "PNG")
     return file.getvalue()
 
 
-def decoded(png: bytes | memoryview | None) -> Labels:
+def decoded(png: bytes | memoryview | None, *, unseen: bool = False) -> Labels:
+    """With `unseen`, also the earlier corrections that a zone hid when it was saved."""
     assert png
-    return np.array(Image.open(BytesIO(png)))
+    labels = np.array(Image.open(BytesIO(png)))
+    hidden = (labels >= HIDDEN) & (labels != UNLABELLED)
+    labels[hidden] = labels[hidden] - HIDDEN if unseen else UNLABELLED
+    return labels
 
 
 def read_labels(raster: Raster, box: Box, step: int = 1) -> Labels:
@@ -69,7 +78,9 @@ class Joints:
         shared = {pk: patch.grown(0, within=box) for pk, patch in self.revisions.items()}
         wanted = [pk for pk, part in shared.items() if min(part.shape) > 0]
         for pk, png in Revision.objects.filter(pk__in=wanted).values_list("pk", "labels"):
-            correction = decoded(png)[shared[pk].inside(self.revisions[pk])][::step, ::step]
+            correction = decoded(png, unseen=True)[shared[pk].inside(self.revisions[pk])][
+                ::step, ::step
+            ]
             top, left = (span.start // step for span in shared[pk].inside(box))
             part = labels[top : top + correction.shape[0], left : left + correction.shape[1]]
             part[:] = laid_over(part, correction)

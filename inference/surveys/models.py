@@ -82,6 +82,7 @@ class Survey(Filed):
         blank=True,
         choices=[("", "As the file or its width shows"), *((unit, unit) for unit in UNITS)],
     )
+    portrait = models.BooleanField("The tunnel runs down the map, not across", default=False)
     cylinder = models.BooleanField("Unroll onto the paper's cylinder", default=False)
     depth_unit_mm = _measure(
         "One unit of depth, mm",
@@ -142,6 +143,16 @@ class Survey(Filed):
         )
         sides = self.left_name, self.right_name
         return Frame(self.extent, self.facts["pixel_mm"] / 1000, start_m, top_m, sides)
+
+    @property
+    def transforms(self) -> dict[str, list[float]]:
+        """Of each raster that lines may have been drawn over, by its name. No two are the same."""
+        named = {tuple(self.frame.transform[:6]): "A report with the present chainage"}
+        for transform, made in self.deliveries.values_list("transform", "created_at"):
+            named.setdefault(tuple(transform), f"The report of {made:%d %B %Y, %H:%M:%S}")
+        if own := self.facts.get("own_transform"):
+            named.setdefault(tuple(own), "The file that was uploaded")
+        return {name: list(transform) for transform, name in named.items()}
 
     @property
     def count_is_stale(self) -> bool:
@@ -265,7 +276,7 @@ class Patch(models.Model):
     spot_check = models.BooleanField(default=False)
     """Whether it was dealt by lot. No model is then tuned on it."""
     wrong_share = models.FloatField(null=True)
-    """Of the present model's blocks, once the patch is checked."""
+    """Of the present model's blocks. After a new model, only spot checks are scored again."""
     latest = models.OneToOneField("Revision", models.SET_NULL, null=True, related_name="+")
     opened_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     opened_at = models.DateTimeField(null=True)
@@ -346,6 +357,8 @@ class Tuning(Filed):
 class Delivery(Filed):
     survey = models.ForeignKey(Survey, models.CASCADE, related_name="deliveries")
     sizes = models.JSONField()
+    transform = models.JSONField()
+    """Of its GeoTIFFs, by which lines that were drawn over them are placed."""
     summary = models.CharField(max_length=500)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

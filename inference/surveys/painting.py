@@ -12,17 +12,19 @@ from inference.segmentation.rasters import open_raster
 from inference.surveys import masks
 from inference.surveys.layers import CLEAR, HOLE, SHADES, UNKNOWN, Layer
 from inference.surveys.models import Filed, Survey
+from inference.tunnels.inventory import UNRESOLVED
 
 
 def paint(survey: Survey, layer: Layer, box: Box, step: int) -> Image.Image:
     """One pixel for each `step` of the survey's. The box starts on the grid of patches."""
     if layer.name == "lining":
         greys = _read(survey, "picture.tif", box, step)
+        unknown = _not_assessed(survey, box, step) if survey.assessment else greys[0] == UNLABELLED
         if len(greys) == 3:
             pixels = np.moveaxis(greys, 0, -1)
-            pixels[greys[0] == UNLABELLED] = ImageColor.getrgb(HOLE)
+            pixels[unknown] = ImageColor.getrgb(HOLE)
             return Image.fromarray(pixels)
-        shades = np.where(greys[0] == UNLABELLED, np.uint8(UNKNOWN), greys[0].clip(0, SHADES - 1))
+        shades = np.where(unknown, np.uint8(UNKNOWN), greys[0] - (greys[0] >> 4))
     else:
         shades = _shades(survey, layer, box, step)
     picture = Image.fromarray(shades.astype(np.uint8))
@@ -40,20 +42,13 @@ def _shades(survey: Survey, layer: Layer, box: Box, step: int) -> np.ndarray:
             spread = _read(masks.assessment_of(survey), f"{layer.name}.tif", box, step)[0]
             return layer.shades(spread)
         case "blocks" | "loss":
-            numbers = _read(survey, "blocks.tif", box, step)[0]
-            if layer.name == "blocks":
-                return np.where(
-                    numbers, (numbers * np.uint32(2654435761) >> 8) % len(layer.keys), CLEAR
-                )
-            losses = np.full(numbers.shape, np.nan, np.float32)
-            losses[numbers > 0] = blocks_of(survey)["face_loss_mm"][numbers[numbers > 0] - 1]
-            return layer.shades(losses)
+            return _by_block(survey, layer, box, step)
         case "joints":
             with masks.open_joints(survey, box) as joints:
-                return np.where(joints.labels_in(box, step) == TARGET, 0, CLEAR)
+                return np.where(joints.labels_in(box, step) == TARGET, SHADES, CLEAR)
         case name if name in masks.ALTERNATIVES:
             labels = masks.alternative(masks.assessment_of(survey), name, box, step)
-            return np.where(labels == TARGET, 0, CLEAR)
+            return np.where(labels == TARGET, SHADES, CLEAR)
     return _by_patch(survey, layer, box, step)
 
 
@@ -66,10 +61,25 @@ def _by_patch(survey: Survey, layer: Layer, box: Box, step: int) -> np.ndarray:
     ):
         value = (0 if found[0] else 1 if found[1] else 2) if layer.keys else found[0]
         values[row - box.top // PATCH_PX, col - box.left // PATCH_PX] = value
-    shades = np.nan_to_num(values, nan=CLEAR) if layer.keys else layer.shades(values)
+    shades = np.nan_to_num(SHADES + values, nan=CLEAR) if layer.keys else layer.shades(values)
     shades = shades.astype(np.uint8)[rows][:, columns]
-    shades[_read(survey, "picture.tif", box, step)[0] == UNLABELLED] = CLEAR
+    shades[_not_assessed(survey, box, step)] = CLEAR
     return shades
+
+
+def _by_block(survey: Survey, layer: Layer, box: Box, step: int) -> np.ndarray:
+    numbers = _read(survey, "blocks.tif", box, step)[0]
+    shades = np.where(numbers == UNRESOLVED, np.uint8(SHADES), np.uint8(CLEAR))
+    listed = numbers[found := (numbers > 0) & (numbers != UNRESOLVED)]
+    if layer.colours:
+        shades[found] = layer.shades(blocks_of(survey)["face_loss_mm"][listed - 1])
+    else:  # Knuth's hash, so that neighbours seldom share a colour.
+        shades[found] = SHADES + 1 + (listed * np.uint32(2654435761) >> 8) % (len(layer.keys) - 1)
+    return shades
+
+
+def _not_assessed(survey: Survey, box: Box, step: int) -> np.ndarray:
+    return _read(masks.assessment_of(survey), "mask.tif", box, step)[0] == UNLABELLED
 
 
 def deformation_in(survey: Survey, box: Box, step: int) -> np.ndarray:
@@ -105,7 +115,10 @@ def values_at(survey: Survey, x: float, y: float) -> dict[str, Any]:
         found["depth_mm"] = _read(survey, "depth.tif", box, 1).item()
     if "deformation.tif" in survey.files:
         found["deformation_mm"] = deformation_in(survey, box, 1).item()
-    if "blocks.tif" in survey.files and (number := _read(survey, "blocks.tif", box, 1).item()):
+    if (
+        "blocks.tif" in survey.files
+        and 0 < (number := _read(survey, "blocks.tif", box, 1).item()) < UNRESOLVED
+    ):
         found |= {
             "block": number,
             "face_loss_mm": blocks_of(survey)["face_loss_mm"][number - 1].item(),

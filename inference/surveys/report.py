@@ -32,7 +32,7 @@ from inference.surveys.models import Survey
 from inference.surveys.plates import BOLD, FONT, Picture, plates_of
 from inference.surveys.shapes import sections_of
 from inference.surveys.standing import Standing
-from inference.surveys.summary import coverage_rows, too_sparse
+from inference.surveys.summary import findings, warnings
 
 MARGIN, WORST_BLOCKS = 16 * mm, 15
 TEXT = ParagraphStyle("text", fontName=FONT, fontSize=9, leading=13, spaceAfter=3)
@@ -71,10 +71,10 @@ def write_report(
         ),
         _said("Findings and coverage", HEADING),
         _table(
-            [*coverage_rows(survey), ("Files", ", ".join(map(str, survey.uploads.all()))[:600])],
+            [*findings(survey), ("Files", ", ".join(map(str, survey.uploads.all()))[:600])],
             (45, 215),
         ),
-        _said("What is not assessed is not known to be sound. " + too_sparse(survey)),
+        *map(_said, ["What is not assessed is not known to be sound.", *warnings(survey)]),
     ]
     if standing:
         story += [*_model_and_review(survey, standing), *_worst_blocks(blocks)]

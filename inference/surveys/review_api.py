@@ -64,7 +64,9 @@ class PatchSerializer(serializers.ModelSerializer[Patch]):
 class WishSerializer(serializers.Serializer[Any]):
     order = serializers.ChoiceField(list(dealing.ORDERS), default="mixed")
     zone = serializers.CharField(default="", allow_blank=True)
-    skip = serializers.ListField(child=serializers.IntegerField(), default=list, max_length=500)
+    skip = serializers.ListField(
+        child=serializers.IntegerField(min_value=0, max_value=2**62), default=list, max_length=500
+    )
     at = PixelSerializer(required=False, help_text="The patch at this pixel, and not the next.")
 
 
@@ -101,7 +103,7 @@ class EditSerializer(serializers.Serializer[Any]):
     )
     width_px = serializers.FloatField(min_value=1, max_value=400, default=5)
     alternative = serializers.ChoiceField(list(ALTERNATIVES), required=False)
-    number = serializers.IntegerField(min_value=0, required=False)
+    number = serializers.IntegerField(min_value=0, max_value=2**30, required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if (needed := NEEDS.get(attrs["action"])) and needed not in attrs:

@@ -1,11 +1,14 @@
 """How far a survey's review has come, and whether it may stop."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from inference.segmentation.auditing import Estimate, estimate
-from inference.segmentation.boxes import PATCH_PX
+from inference.segmentation.boxes import PATCH_PX, Box
+from inference.segmentation.labels import UNLABELLED
+from inference.surveys.masks import assessment_of, model_labels
 from inference.surveys.models import Mark, Survey
 
 
@@ -66,8 +69,9 @@ def standing_of(survey: Survey) -> Standing:
     for patch in patches:
         if not patch.latest__checked:
             riskiest[patch.zone] = max(riskiest[patch.zone], patch.risk)
-    spots = [p.wrong_share for p in patches if p.spot_check and p.risk <= riskiest[p.zone]]
-    while spots and spots[-1] is None:  # These are being looked at. The others were skipped.
+    left = [p for p in patches if p.spot_check or not p.latest__checked]
+    spots = [p.wrong_share for p in left if p.risk <= riskiest[p.zone]]
+    while spots and spots[-1] is None:  # The lot has not reached these. It passed the others over.
         spots.pop()
     shares = [share for share in spots if share is not None]
     states = {(p.row, p.col): "Checked" if p.latest__checked else "Not checked" for p in patches}
@@ -76,14 +80,18 @@ def standing_of(survey: Survey) -> Standing:
         checked=len(checked),
         corrected=sum(patch.latest__corrected for patch in checked),
         checked_percent=100 * _area(checked) / max(1, _area(patches)),
-        marks=[
-            (mark, states.get((mark.y // PATCH_PX, mark.x // PATCH_PX), "Not assessed"))
-            for mark in survey.marks.all()
-        ],
+        marks=list(_marks(survey, states)),
         spot_checks=len(shares),
         error=estimate(shares, skipped=len(spots) - len(shares)) if shares else None,
         tolerance_percent=survey.tolerance_percent,
     )
+
+
+def _marks(survey: Survey, states: dict[tuple[int, int], str]) -> Iterator[tuple[Mark, str]]:
+    for mark in survey.marks.all():
+        x, y = int(mark.x), int(mark.y)
+        hidden = model_labels(assessment_of(survey), Box(y, x, y + 1, x + 1)) == UNLABELLED
+        yield mark, "Not assessed" if hidden else states[y // PATCH_PX, x // PATCH_PX]
 
 
 def _area(patches: list[Any]) -> int:

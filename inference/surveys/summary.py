@@ -1,59 +1,77 @@
 """What a survey found, in the sentences that its page and its report share."""
 
+from typing import Any
+
+from django.db.models import Avg
+
 from inference.surveys.jobs.counting import NOTABLE_LOSS_MM
 from inference.surveys.models import Survey
+from inference.tunnels.caveats import caveats
 
 Rows = list[tuple[str, str]]
+HOPELESS_RISK = 0.7
+UNITS_FROM = {"option": "as given", "file": "as the file says", "width": "judged by its width"}
 
 
-def coverage_rows(survey: Survey) -> Rows:
+def findings(survey: Survey) -> Rows:
     frame, facts, totals = survey.frame, survey.facts, survey.inventory
-    area_m2, pixel = facts["lining_area_m2"], f"in pixels of {facts['pixel_mm']:g} mm"
     rows = [
         ("Chainage", f"{frame.start_chainage_m:,.1f} to {frame.end_chainage_m:,.1f} m"),
-        ("Lining", f"{area_m2:,.1f} m\u00b2, {pixel}"),
+        ("Lining", f"{facts['lining_area_m2']:,.1f} m\u00b2, in {facts['pixel_mm']:g} mm pixels"),
     ]
+    if "method" in facts:
+        shape = "a cylinder" if survey.cylinder else "its fitted shape"
+        unit = f"{facts['metres_per_unit']:.4g} m, {UNITS_FROM[facts['units_from']]}"
+        rows.append(("Unrolled", f"Onto {shape}. One unit of the scan is {unit}"))
     missed = facts.get("not_assessed_percent")
     if totals:
-        missed = max(0, 100 - 100 * totals["assessed_m2"] / area_m2)
+        missed = max(0, 100 - 100 * totals["assessed_m2"] / facts["lining_area_m2"])
     if missed is not None:
         rows.append(("Not assessed", f"{missed:.1f} %: holes, clutter and zones that are left out"))
-    if totals:
-        hidden = totals["blocks"] - totals["whole"]
-        rows += [
-            (
-                "Blocks",
-                f"{totals['whole']:,} whole, and {hidden:,} cut by an edge or partly hidden",
-            ),
-            (
-                "Without blocks",
-                f"{totals['unresolved_m2']:,.1f} m\u00b2, where no joints enclose any",
-            ),
-            ("Face loss", _face_loss(totals["spalled"])),
-        ]
+    return [*rows, *(_block_rows(totals) if totals else []), ("Greatest bulge", _bulge(survey))]
+
+
+def warnings(survey: Survey) -> list[str]:
+    found = caveats(survey.facts)
+    if (survey.patches.aggregate(mean=Avg("risk"))["mean"] or 0) > HOPELESS_RISK:
+        found.append(
+            "The model makes little sense of this lining, so its blocks cannot be relied on. Check "
+            "the pixel size, and for a depth map whether higher values are further from the track."
+        )
+    return found
+
+
+def stated_facts(survey: Survey) -> dict[str, Any]:
+    """The map's facts, with places in the survey's present chainage and sides."""
+    if not survey.facts:
+        return {}
+    frame, facts = survey.frame, dict(survey.facts)
+    for name in ("start_chainage_m", "end_chainage_m", "top_m"):
+        facts[name] = getattr(frame, name)
     if bulge := facts.get("greatest_bulge"):
+        side = frame.sides[bulge["side"] == "right"]
         chainage_m = frame.start_chainage_m + bulge["chainage_m"]
-        across_m = bulge["from_crown_m"] * (1 if bulge["side"] == "right" else -1)
-        where = frame.describe(*frame.in_pixels(chainage_m, across_m))
-        rows.append(("Greatest bulge", f"{bulge['mm']:.0f} mm, at {where}"))
-    return rows
+        facts["greatest_bulge"] = bulge | {"chainage_m": chainage_m, "side": side}
+    return facts
 
 
-def too_sparse(survey: Survey) -> str:
-    if survey.facts["shows_joints"]:
-        return ""
-    spacing_mm, pixel_mm = survey.facts.get("point_spacing_mm"), survey.facts["pixel_mm"]
-    points = f"Its points are {spacing_mm:.0f} mm apart, and its" if spacing_mm else "Its"
-    said = (
-        f"{points} pixels are {pixel_mm:g} mm wide. The scan shows the lining's shape but not its "
+def _block_rows(totals: dict[str, Any]) -> Rows:
+    whole, spalled = totals["whole"], totals["spalled"]
+    loss = "Not measured: it needs depths in known units, and several blocks"
+    if spalled is not None:
+        loss = f"{NOTABLE_LOSS_MM} mm or more in {spalled:,} block{'s' * (spalled != 1)}"
+    return [
+        ("Blocks", f"{whole:,} whole, and {totals['blocks'] - whole:,} cut or partly hidden"),
+        ("Without blocks", f"{totals['unresolved_m2']:,.1f} m\u00b2, where no joints enclose any"),
+        ("Face loss", loss),
+    ]
+
+
+def _bulge(survey: Survey) -> str:
+    if survey.facts.get("method") != "fitted":
+        return "Not measured: it needs a scan that is unrolled onto its fitted shape"
+    bulge = stated_facts(survey)["greatest_bulge"]
+    return (
+        f"{bulge['mm']:.0f} mm, at {bulge['chainage_m']:,.1f} m, {bulge['from_crown_m']:.1f} m "
+        f"from the crown, {bulge['side']}"
     )
-    said += "joints, which need 15 mm or less, so it was not segmented."
-    if spacing_mm and spacing_mm > max(50, 4 * pixel_mm):
-        said += f" For a map without gaps, set the pixel size to {spacing_mm:.0f} mm."
-    return said
-
-
-def _face_loss(spalled: int | None) -> str:
-    if spalled is None:
-        return "Not measured: it needs depths in known units"
-    return f"{NOTABLE_LOSS_MM} mm or more in {spalled:,} block{'s' * (spalled != 1)}"

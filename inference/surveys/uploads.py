@@ -21,6 +21,8 @@ from inference.surveys.models import Survey, Upload
 from inference.tunnels.clouds import READERS
 
 MOST_FILES, MOST_BYTES, LARGEST_PIECE = 500, 2**40, 64 * 2**20
+COPIES = 3
+"""Of a file, while its pieces are joined."""
 
 
 @transaction.atomic
@@ -46,10 +48,10 @@ def require_suitable(survey: Survey, files: Sequence[dict[str, Any]]) -> None:
     if len(files) > (MOST_FILES if cloud else 1):
         raise Refused(f"A survey takes one map or photo, or up to {MOST_FILES} scans. Send fewer.")
     size, free = sum(file["size"] for file in files), shutil.disk_usage(settings.HOME).free
-    if size > min(MOST_BYTES, free / 2):
+    if size > min(MOST_BYTES, free / COPIES):
         raise Refused(
             f"These files take {filesizeformat(size)}, and the server has room for "
-            f"{filesizeformat(min(MOST_BYTES, free / 2))}. Free some space, or thin the scans."
+            f"{filesizeformat(min(MOST_BYTES, free / COPIES))}. Free some space, or thin the scans."
         )
 
 

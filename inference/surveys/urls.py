@@ -23,6 +23,7 @@ one_survey = [
     path("progress/", surveys.progress, name="survey-progress"),
     path("jobs/<int:job>/cancel/", surveys.cancel, name="survey-cancel"),
     path("jobs/<int:job>/retry/", surveys.retry, name="survey-retry"),
+    path("jobs/<int:job>/dismiss/", surveys.dismiss, name="survey-dismiss"),
 ]
 urlpatterns = [
     path("surveys/", surveys.surveys, name="surveys"),

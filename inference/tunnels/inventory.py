@@ -19,6 +19,8 @@ from inference.segmentation.writing import new_raster
 
 LONGEST_M, LONGEST_PX = 2.5, 1200
 """A longer region is not a block, but masonry whose joints were not found."""
+UNRESOLVED = 2**31 - 1
+"""The number of all such regions."""
 WINDOW_PX = 6 * BLOCK_PX
 NEIGHBOURS = 8
 STEPS_A_MM = 64
@@ -73,7 +75,9 @@ def take_inventory(
                 table["depth_mm"], table["deepest_loss_mm"] = _face_depths(found, depth, around)
             tables.append(table[new])
             count += len(new)
-            lookup = np.insert(numbers * real, 0, 0)
+            lookup = np.insert(
+                np.where(real, numbers, (sides > longest) * np.uint32(UNRESOLVED)), 0, 0
+            )
             file.write(lookup[found.numbers[core]], 1, window=box.window)
     blocks = np.concatenate(tables)
     sound = _sound_depths(blocks)

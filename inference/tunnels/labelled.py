@@ -10,7 +10,8 @@ import numpy as np
 from inference.segmentation.labels import TARGET
 from inference.segmentation.maps import Table
 from inference.segmentation.rasters import Raster
-from inference.tunnels.clouds import read_cloud, stated_crs
+from inference.tunnels import inventory
+from inference.tunnels.clouds import agreed_crs, read_cloud
 from inference.tunnels.frames import Frame
 from inference.tunnels.lining import Lining
 from inference.tunnels.spools import batches
@@ -43,7 +44,7 @@ def write_labelled(
     header.offsets = lining.origin.ravel()
     header.scales = 10 ** np.floor(np.log10(1e-4 / lining.metres.ravel()) + 0.01)
     header.vlrs.append(laspy.VLR("Fissura", 1, "The model", note.encode()))
-    if crs := stated_crs(clouds[0]):
+    if crs := agreed_crs(clouds):
         header.add_crs(crs)
     losses, written = np.insert(blocks["face_loss_mm"], 0, np.nan), 0
     with (
@@ -69,7 +70,8 @@ def _spool(path: Path, depth: Raster, mask: Raster, numbers: Raster) -> None:
     with path.open("wb") as file:
         for box in depth.extent.pieces(depth.extent.bottom, 384):
             cells, ((joints,), assessed) = np.empty(box.shape, CELL), mask.read(box)
-            cells["block"], cells["depth_mm"] = numbers.read(box)[0][0], depth.read(box)[0][0]
+            (block,), cells["depth_mm"] = numbers.read_thinned(box, 1), depth.read(box)[0][0]
+            cells["block"] = np.where(block == inventory.UNRESOLVED, 0, block)
             kinds = [~assessed, joints == TARGET, cells["block"] > 0]
             cells["kind"] = np.select(kinds, [NOT_ASSESSED, JOINT, BLOCK], UNRESOLVED)
             np.ascontiguousarray(cells.T).tofile(file)

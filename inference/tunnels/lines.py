@@ -21,6 +21,8 @@ Lines = NDArray[np.object_]
 SIGNATURES = {".gpkg": b"SQLite format 3\0", ".shp": b"\0\0\x27\x0a"}
 """GDAL goes by content, and some of its formats name further files and hosts to read."""
 SUFFIXES = (*SIGNATURES, ".geojson", ".json")
+SHORTEST_PX = 4
+"""On average. Lines in metres would shrink to less if they were taken for pixels."""
 MAX_BYTES = 200 * 2**20
 LINE_TYPES = (shapely.GeometryType.LINESTRING, shapely.GeometryType.LINEARRING)
 
@@ -39,18 +41,26 @@ def read_lines(path: Path, *, name: str) -> Lines:
 
 
 def on_raster(lines: Lines, extent: Box, transforms: Sequence[Affine], *, name: str) -> Lines:
-    """In pixels, by the first of the raster's transforms that puts nearly all of them on it."""
+    """In pixels, by the one of the raster's transforms that puts most of them on it."""
+    places, fitting = shapely.get_coordinates(lines).T, []
     for transform in transforms:
-        inverse = np.reshape(~transform, (3, 3))[:2]
-        placed = shapely.set_coordinates(
-            lines.copy(), shapely.get_coordinates(lines) @ inverse[:, :2].T + inverse[:, 2]
+        placed = shapely.set_coordinates(lines.copy(), np.column_stack(~transform @ tuple(places)))
+        inside_px = shapely.length(
+            shapely.intersection(placed, rectangle(extent).buffer(0.5))
+        ).sum()
+        if inside_px > max(0.7 * shapely.length(placed).sum(), SHORTEST_PX * len(lines)):
+            fitting.append(placed)
+    if len(fitting) > 1:
+        raise Unusable(
+            f"The lines of {name} could have been drawn over more than one of this survey's maps, "
+            "which would put them in different places. Import them again, and say which it was."
         )
-        if shapely.intersects(placed, rectangle(extent)).mean() > 0.8:
-            return placed
-    raise Unusable(
-        f"The lines of {name} lie off this map. Draw them over its GeoTIFF, in a layer that has "
-        "the same coordinates."
-    )
+    if not fitting:
+        raise Unusable(
+            f"The lines of {name} lie off this map. Draw them over its GeoTIFF, in a layer that "
+            "has the same coordinates."
+        )
+    return fitting[0]
 
 
 def traced_area(lines: Lines, width_px: float) -> shapely.Geometry:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import siegelslopes
 
 from inference.tunnels.bearings import measure_slice, not_a_tunnel
 from inference.tunnels.centreline import Centreline
@@ -17,7 +18,7 @@ GENTLEST_M = 30
 """The centreline follows no wave shorter than this: those are the lining's own."""
 SHORTEST_CURVE_M = 2.5
 """A scan shorter than this cannot show its curve, and is taken as straight."""
-LONGEST_M = 20_000
+SHORT_M, LONGEST_M, TIGHTEST_CURVE_M = 15, 20_000, 60
 
 
 class Trace(NamedTuple):
@@ -101,6 +102,7 @@ def _through_the_middles(points: Points, ahead: Values, width_m: float) -> Centr
 
 def _smoothed(knots: Points, step_m: float) -> Centreline:
     """Through the known knots, and a little beyond them."""
+    knots = _without_strays(knots, step_m)
     known = np.flatnonzero(np.isfinite(knots).all(axis=0))
     if len(known) < 2:
         raise not_a_tunnel("no metre of it has an arch overhead")
@@ -111,6 +113,17 @@ def _smoothed(knots: Points, step_m: float) -> Centreline:
         knots - middle, limits=(0.5, 0.2, 0.08), bends=SHORTEST_CURVE_M / step_m, curls=gentlest
     )
     return Centreline(fitted + middle)
+
+
+def _without_strays(knots: Points, step_m: float) -> Points:
+    """In a short scan, one wrong knot at an end would swing the whole line round."""
+    known = np.flatnonzero(np.isfinite(knots).all(axis=0))
+    if len(known) < 3 or (span_m := np.ptp(known) * step_m) > SHORT_M:
+        return knots
+    lines = [siegelslopes(row, known) for row in knots[:, known]]
+    misfits = np.linalg.norm(knots[:, known] - [np.polyval(line, known) for line in lines], axis=0)
+    limit = max(3 * np.median(misfits), 0.05 + span_m**2 / (8 * TIGHTEST_CURVE_M))
+    return np.where(np.isin(np.arange(knots.shape[1]), known[misfits <= limit]), knots, np.nan)
 
 
 def _sections(line: Centreline, points: Points, step_m: float) -> Values:

@@ -13,7 +13,7 @@ import rasterio
 from inference.errors import Unusable
 from inference.tunnels import tracing
 from inference.tunnels.bearings import take_bearings
-from inference.tunnels.clouds import read_cloud, require_cloud, stated_units
+from inference.tunnels.clouds import agreed_crs, read_cloud, require_cloud, stated_units
 from inference.tunnels.clouds.points import Points
 from inference.tunnels.drawing import draw
 from inference.tunnels.lining import Lining
@@ -44,6 +44,7 @@ def unroll(
     for cloud in clouds:
         require_cloud(cloud)
     stated = (UNITS[units],) * 2 if units else _agreed_units(clouds)
+    agreed_crs(clouds)
     with TemporaryDirectory(prefix=".points-", dir=folder) as scratch:
         spool = Spool(Path(scratch, "cloud"), _chunks(clouds, progress))
         progress(f"Fitting the centreline to {spool.count:,} points.", 0.4)

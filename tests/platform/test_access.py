@@ -21,7 +21,7 @@ ENGINEERS = """jobs job cancel-job retry-job upload-table table delete-table mod
     survey-settings delete-survey survey-progress survey-cancel survey-retry remove-zone
     remove-mark tuning-picture delete-report survey-download api-surveys api-survey api-values
     api-reports api-next-patch api-upload api-patch experiments experiment experiment-picture
-    experiment-csv"""
+    experiment-csv survey-dismiss"""
 ADMINS = """remove-demo people change-access password-link withdraw campaigns new-campaign campaign
     design change-state delete-campaign pairs pair item join raters rater remove-rater restore-rater
     anonymise agreement exports take-snapshot import-table train activate

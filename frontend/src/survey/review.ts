@@ -68,6 +68,7 @@ export function startReview(viewer: Viewer, root: HTMLElement): void {
     byId("patch").hidden = !latest;
     byId("finished").hidden = Boolean(latest);
     if (!latest) return;
+    if (String(latest.assessment) !== root.dataset.assessment) location.reload(); // New maps.
     const [last] = latest.history;
     const why = latest.spot_check ? "Spot check, drawn by lot" : `Risk ${latest.risk.toFixed(2)}`;
     say(byId("place"), latest.place);

@@ -38,12 +38,13 @@ def count_afresh(run: Run, survey: Survey, joints: Joints, folder: Path, *, shar
             depth=depth,
             progress=lambda done: run.write(progress=share * done),
         )
+    measured = np.isfinite(blocks["face_loss_mm"]).any()
     unresolved_px = assessed_px - joint_px - int(blocks["area_px"].sum())
     survey.inventory = {
         "changes": survey.changes,
         "blocks": len(blocks),
         "whole": int(blocks["whole"].sum()),
-        "spalled": int((blocks["face_loss_mm"] >= NOTABLE_LOSS_MM).sum()) if in_mm else None,
+        "spalled": int((blocks["face_loss_mm"] >= NOTABLE_LOSS_MM).sum()) if measured else None,
         "assessed_m2": assessed_px * pixel_m**2,
         "unresolved_m2": unresolved_px * pixel_m**2,
     }

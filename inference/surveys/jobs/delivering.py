@@ -1,4 +1,4 @@
-"""Writing a survey's files and its report, all from one state of its review."""
+"""Writing a survey's files and its report. Edits that are made meanwhile are not in its tables."""
 
 import shutil
 from contextlib import ExitStack
@@ -52,6 +52,7 @@ def deliver(run: Run, *, survey_id: int, cloud: bool) -> None:
             checked = f"{standing.checked_percent:.0f} % checked" if standing else "No joints"
             survey.deliveries.create(
                 files=keys,
+                transform=survey.frame.transform[:6],
                 sizes={path.name: path.stat().st_size for path in made},
                 summary=f"{checked}. {survey.assessment or 'Depth only'}."[:500],
                 author=job.owner,

@@ -75,8 +75,8 @@ def _adopted(run: Run, survey: Survey, paths: list[Path], folder: Path) -> dict[
             depth_unit_mm=survey.depth_unit_mm,
             inverted=survey.inverted,
             reverse=survey.reverse,
+            portrait=survey.portrait,
         )
-        height, width = shape = raster.extent.shape
-    pixel_m = facts["pixel_mm"] / 1000
+    (height, width), pixel_m = facts["shape"], facts["pixel_mm"] / 1000
     usual = {"start_chainage_m": 0, "top_m": height * pixel_m / 2}
-    return usual | facts | {"shape": shape, "lining_area_m2": height * width * pixel_m**2}
+    return usual | facts | {"lining_area_m2": height * width * pixel_m**2}

@@ -31,6 +31,7 @@ def segment(run: Run, *, survey_id: int, number: int) -> None:
     """Each tile is kept as it is done, so that the job can resume."""
     assessment = Assessment.objects.get(pk=number, survey=survey_id)
     survey, first, model = assessment.survey, not assessment.files, model_of(assessment)
+    names = [name for name in MAPS if (name in FIRST_MAPS) == first]
     with open_raster(survey.input_path, name="The map") as raster, storage.scratch() as folder:
         zones = _scaled_zones(run, assessment, raster, model)
         mapper = Mapper(raster, zones, model.network.frozen(), model.kind)
@@ -38,14 +39,13 @@ def segment(run: Run, *, survey_id: int, number: int) -> None:
             news = "Finding joints." if first else "Sampling with dropout and augmentation."
             run.write(message=news, progress=0.95 * done / len(mapper.tiles))
             tile = mapper.map(mapper.tiles[done], FIRST if first else USUAL)
-            (part := folder / "part.npz").write_bytes(tile.as_bytes())
+            (part := folder / "part.npz").write_bytes(tile.as_bytes(names))
             with storage.stored("parts", [part]) as keys, run.writing():
                 assessment.parts.create(number=done, file=keys[part.name])
             if not first:
                 give_way(run)
         run.report("Writing the maps.", progress=0.95)
         tiles = (Mapped.load(storage.local_path(part.file)) for part in assessment.parts.all())
-        names = [name for name in MAPS if (name in FIRST_MAPS) == first]
         patches = write_maps(tiles, raster, folder, names)
         if not patches["assessed_px"].any():
             raise Refused("The zones leave none of the lining to assess. Remove one.")
@@ -108,21 +108,30 @@ def _publish(assessment: Assessment, table: Table) -> Survey:
         update_fields=["zone", "assessed_px", *FIGURES],
     )
     if survey.assessment_id != assessment.pk:
+        rezoned = _left_out(survey.assessment) != _left_out(assessment)
         survey.assessment, survey.changes = assessment, F("changes") + 1
         survey.save(update_fields=["assessment", "changes"])
         survey.assessments.exclude(pk=assessment.pk).delete()
         survey.refresh_from_db()
-        for patch in survey.patches.checked().select_related("latest"):
-            _carry_over(patch)
+        _carry_over(survey, assessment, rezoned=rezoned)
     return survey
 
 
-def _carry_over(patch: Patch) -> None:
-    assert patch.latest
-    seen = masks.decoded(patch.latest.labels)
-    if patch.assessed_px > 1.02 * np.count_nonzero(seen != UNLABELLED):
-        did = "More of it came to be assessed"
-        editing.revise(patch, did, seen, corrected=patch.latest.corrected)
-    else:
-        editing.score(patch)
-        patch.save(update_fields=["wrong_share"])
+def _carry_over(survey: Survey, assessment: Assessment, *, rezoned: bool) -> None:
+    checked = survey.patches.checked().select_related("latest")
+    checked.update(wrong_share=None)
+    for patch in checked if rezoned else checked.filter(spot_check=True):
+        assert patch.latest
+        unseen = masks.decoded(patch.latest.labels) == UNLABELLED
+        unseen &= masks.model_labels(assessment, patch.box) != UNLABELLED
+        if unseen.sum() > 0.02 * patch.assessed_px:
+            editing.reopen(patch, "More of it came to be assessed")
+        elif patch.spot_check:
+            editing.score(patch)
+            patch.save(update_fields=["wrong_share"])
+
+
+def _left_out(assessment: Assessment | None) -> list[object]:
+    """What decides which pixels are assessed."""
+    zones = assessment.zones[1:] if assessment else []
+    return [(z["outline"], z["left_out"]) for z in zones] * any(z["left_out"] for z in zones)

@@ -21,14 +21,13 @@ TRACED_SHARE = 0.9
 
 
 @refusing()
-def import_lines(run: Run, *, survey_id: int, name: str, width_px: float, replace: bool) -> None:
+def import_lines(
+    run: Run, *, survey_id: int, name: str, width_px: float, replace: bool, over: list[list[float]]
+) -> None:
     """A patch that has these lines already is passed over, so that the job can resume."""
     survey, key = Survey.objects.get(pk=survey_id), f"job:{run.job.pk}"
-    transforms = [survey.frame.transform]
-    if own := survey.facts.get("own_transform"):
-        transforms.append(Affine(*own))
     lines = read_lines(storage.local_path(run.job.file), name=name)
-    lines = on_raster(lines, survey.extent, transforms, name=name)
+    lines = on_raster(lines, survey.extent, [Affine(*transform) for transform in over], name=name)
     run.report(f"Drawing {len(lines):,} lines.")
     tree, traced = shapely.STRtree(lines), traced_area(lines, width_px) if replace else None
     patches = list(survey.patches.assessed().exclude(revisions__key=key))
@@ -47,9 +46,12 @@ def import_lines(run: Run, *, survey_id: int, name: str, width_px: float, replac
 
 def _trace(patch: Patch, drawn: Any, traced: Any, did: str, fields: dict[str, Any]) -> None:
     """Where somebody else has corrected the joints, lines are only added."""
-    labels, checked = editing.labels_of(patch), False
+    labels = before = editing.labels_of(patch)
+    checked = False
     corrections = patch.revisions.filter(corrected=True, author__isnull=False)
     if traced is not None and not corrections.exclude(author=fields["author"]).exists():
         labels = editing.painted(patch, labels, traced, erase=True)
         checked = bool(np.mean(covered(traced, patch.box)[labels != UNLABELLED]) >= TRACED_SHARE)
-    editing.revise(patch, did, editing.painted(patch, labels, drawn), checked=checked, **fields)
+    labels = editing.painted(patch, labels, drawn)
+    if checked or (labels != before).any():
+        editing.revise(patch, did, labels, checked=checked, **fields)

@@ -31,6 +31,7 @@ from inference.surveys.models import Assessment, Patch, Survey
 from inference.surveys.zoning import shaped_zones
 
 STEPS_A_PATCH, MOST_STEPS = 60, 5000
+FEWEST_TO_VALIDATE = 10
 
 
 @refusing()
@@ -52,12 +53,16 @@ def tune(run: Run, *, survey_id: int, minutes: float) -> None:
     title = f"checked patches of {survey}"
     after = lesson.finish(data=title, simulated=survey.demo)
     after.card.calibration = None  # Patches that were chosen for their risk would skew it.
+    held_out = f"{len(unseen)} corrected patches of {survey}"
     plain, scores = Samples(mcd=0, tta=0), {}
     with storage.scratch() as folder:
         for name, model in {"before": before, "after": after}.items():
-            found = evaluate(model.network, model.kind, unseen, data=title, samples=plain)
+            found = evaluate(model.network, model.kind, unseen, data=held_out, samples=plain)
             scores[name] = found.scores
             (folder / f"{name}.jpg").write_bytes(specimen_sheet(unseen, model.network.frozen()))
+        # The lesson's own held-out patches may hold the first model's joints, accepted unchanged.
+        standing = {"simulated": survey.demo, "telling": len(unseen) >= FEWEST_TO_VALIDATE}
+        after.card.validation = found.model_copy(update=standing | {"calibration": None})
         with storage.stored("previews", folder.iterdir()) as keys, run.finishing() as job:
             tuning = survey.tunings.create(
                 version=register(survey.kind, after.as_bytes()),

@@ -35,8 +35,8 @@ def dashboard(request: UserRequest, pk: int) -> HttpResponse:
         survey,
         "dashboard",
         overlays=[*layers.overlays_of(survey), *layers.alternative_layers(survey)],
-        rows=summary.coverage_rows(survey),
-        sparse=summary.too_sparse(survey),
+        rows=summary.findings(survey),
+        warnings=summary.warnings(survey),
         standing=survey.assessment and standing_of(survey),
         strip=survey.assessment and _risk_strip(survey),
     )

@@ -28,7 +28,8 @@ def progress_of(survey: Survey) -> dict[str, Any]:
     stamp = stamp_of(survey)  # First, so that a job that ends meanwhile is not missed.
     jobs = list(survey.jobs.exclude(state=State.DONE).reverse())
     busy = any(job.unfinished for job in jobs)
-    return {"survey": survey, "jobs": jobs, "busy": busy, "stamp": stamp}
+    stopped = any(job.function.endswith("counting.count") for job in jobs)
+    return {"survey": survey, "jobs": jobs, "busy": busy, "count_stopped": stopped, "stamp": stamp}
 
 
 def show(request: UserRequest, survey: Survey, name: str, **context: Any) -> HttpResponse:

@@ -68,7 +68,7 @@ def marks(request: UserRequest, pk: int) -> HttpResponse:
     survey = _assessed(pk)
     form = MarkForm(*posted(request), instance=Mark(survey=survey))
     if form.is_valid():
-        form.save()
+        changing.add_mark(form.instance, by=request.user)
         return redirect("survey-marks", pk)
     return show(request, survey, "marks", form=form, steady=True, standing=standing_of(survey))
 
@@ -82,7 +82,7 @@ def remove_mark(request: UserRequest, pk: int) -> HttpResponse:
 
 @allow(ENGINEERS)
 def lines(request: UserRequest, pk: int) -> HttpResponse:
-    survey, form = _assessed(pk), LinesForm(*posted(request))
+    form = LinesForm(*posted(request), survey=(survey := _assessed(pk)))
     if form.is_valid():
         return redirect(launching.import_lines(survey, by=request.user, **form.cleaned_data))
     return show(request, survey, "lines", form=form, steady=True)

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
 from fissura.errors import Refused
 from fissura.jobs import actions
+from fissura.jobs.models import State
 from fissura.templating import page_of, posted
 from inference.surveys import changing
 from inference.surveys.forms import SurveyForm
@@ -85,4 +86,11 @@ def cancel(request: UserRequest, pk: int, job: int) -> HttpResponse:
 @require_POST
 def retry(request: UserRequest, pk: int, job: int) -> HttpResponse:
     actions.retry(get_object_or_404(survey_of(pk).jobs, pk=job))
+    return redirect("survey", pk)
+
+
+@allow(ENGINEERS)
+@require_POST
+def dismiss(request: UserRequest, pk: int, job: int) -> HttpResponse:
+    survey_of(pk).jobs.filter(pk=job, state__in=[State.FAILED, State.CANCELLED]).delete()
     return redirect("survey", pk)

@@ -1,7 +1,7 @@
 """Reading point clouds of any size, a chunk at a time, in float64."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -42,8 +42,16 @@ def require_cloud(path: Path) -> None:
         )
 
 
-def stated_crs(path: Path) -> CRS | None:
-    return las.crs_of(path) if READERS[path.suffix.lower()] is las.read else None
+def agreed_crs(paths: Sequence[Path]) -> CRS | None:
+    """A file that states none is taken to be in that of the others."""
+    stated = {
+        p: crs for p in paths if READERS[p.suffix.lower()] is las.read and (crs := las.crs_of(p))
+    }
+    plans = {code: path for path, crs in stated.items() if (code := crs.to_2d().to_epsg())}
+    if len(plans) > 1:
+        first, second, *_ = plans.values()
+        raise Unusable(f"{first} and {second} are on different grids. Export both in one system.")
+    return next(iter(stated.values()), None)
 
 
 def stated_units(path: Path) -> tuple[float, float] | None:

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from inference.segmentation.boxes import Box
 from inference.surveys import layers
 from inference.surveys.models import Survey
-from inference.tunnels.inventory import take_inventory
+from inference.tunnels.inventory import UNRESOLVED, take_inventory
 from inference.tunnels.simulation.scans import Scan
 from tests.inference.segmentation.walls import joints, read_tiff
 from tests.inference.surveys.steps import JOINTS, deliver, edit, open_at, tile, upload
@@ -157,10 +157,10 @@ def test_the_list_of_blocks_does_not_depend_on_the_windows(tmp_path, monkeypatch
         blocks = take_inventory(
             lambda box: labels[box.inside(extent)], extent, path, pixel_m=0.01, depth=None
         ).blocks
-        assert np.array_equal(np.bincount(read_tiff(path).ravel())[1:], blocks["area_px"])
+        assert np.array_equal(np.unique_counts(read_tiff(path)).counts[1:-1], blocks["area_px"])
         found.append(
             sorted(blocks[["top", "left", "bottom", "right", "area_px", "whole"]].tolist())
         )
     assert found[0] == found[1]
     assert len(found[0]) > 600
-    assert read_tiff(path)[300, 500] == 0
+    assert read_tiff(path)[300, 500] == UNRESOLVED

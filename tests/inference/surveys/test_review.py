@@ -12,6 +12,7 @@ from fissura.jobs.running import run_job
 from inference.registry.models import ModelVersion
 from inference.segmentation.rescaling import Mapper
 from inference.surveys import launching
+from inference.surveys.layers import HOLE
 from inference.surveys.models import Patch, Revision
 from inference.surveys.standing import standing_of
 from tests.inference.surveys.steps import JOINTS, deal, edit, labels, open_at, tile, try_edit
@@ -86,6 +87,7 @@ def test_an_alternative_is_adopted_as_it_is_shown(survey, engineer):
 def test_a_new_run_keeps_corrections_and_refuses_a_verdict_on_joints_that_are_gone(
     survey, engineer, work
 ):
+    survey.patches.update(spot_check=True)
     edit(engineer, edit(engineer, open_at(engineer, survey, 10, 10), "draw", **SPLIT), "accept")
     seen = open_at(engineer, survey, 500, 10)
     run_again(engineer, survey, work)
@@ -111,9 +113,12 @@ def test_zones_are_scaled_and_queued_apart_and_one_left_out_is_not_assessed(surv
     assert deal(engineer, survey, zone="Big stone")["box"][1] == 768
     assert deal(engineer, survey, zone="Main lining")["box"][1] < 768
     edit(engineer, open_at(engineer, survey, 300, 300), "accept")
+    assert bytes(tile(engineer, survey, "lining")[99, 99, :3]).hex() == HOLE[1:]
+    assert tile(engineer, survey, "review")[[99, 299], 99, 3].tolist() == [0, 255]
     engineer.post(f"/surveys/zones/{survey.zones.last().pk}/remove/")
     assert work().state == "done"
     assert not survey.patches.checked().exists()  # Nobody has looked at what was left out.
+    assert labels(survey)[20, 40] == 1
 
 
 def test_marks_come_first_then_the_riskiest_with_every_third_by_lot(survey, engineer):
@@ -132,6 +137,8 @@ def test_marks_come_first_then_the_riskiest_with_every_third_by_lot(survey, engi
     risks = [patch["risk"] for patch in dealt[1:] if not patch["spot_check"]]
     assert risks == sorted(risks, reverse=True)
     assert standing_of(survey).may_stop
+    engineer.post(f"/surveys/{survey.pk}/marks/", place | {"chainage_m": 100.5})
+    assert (standing_of(survey).marks_left, deal(engineer, survey)["box"][:2]) == (1, [384, 0])
 
 
 def test_spot_checks_say_when_to_stop_and_skipping_them_does_not_help(survey, engineer):
@@ -146,7 +153,6 @@ def test_spot_checks_say_when_to_stop_and_skipping_them_does_not_help(survey, en
             patch.save()
         return standing_of(survey)
 
-    survey.patches.filter(row=9, col__lt=25).update(spot_check=True)
     assert "More spot checks" in check(*range(10)).verdict
     assert not check(*range(15, 25)).may_stop
     standing = check(*range(10, 15))
@@ -196,6 +202,7 @@ def test_fine_tuning_is_tried_on_corrected_patches_that_it_did_not_learn_from(
     assert (tuning.learnt_patches, tuning.held_patches) == (2, 1)
     assert 0.3 < tuning.before["blockwise_iou"] < 0.98
     assert tuning.version.segmentation.images == {"fit": 1, "validation": 1}
+    assert tuning.version.segmentation.standing == "not validated on real structures"
     assert not ModelVersion.objects.get(pk=tuning.version_id).active
     assert "Use it on this survey" in engineer.get(job.result_url).text
     engineer.post(job.result_url, {"version": tuning.version_id})
@@ -247,6 +254,19 @@ def test_traced_blocks_replace_the_models_joints_but_not_a_colleagues(
     assert labels(survey)[20, 40] == 1
     assert not labels(survey)[10:370, 390:760].any()
     assert survey.patches.checked().get().col == 1
+
+
+def test_lines_that_fit_two_maps_are_placed_only_once_told_which(survey, engineer, work, tmp_path):
+    line = shapely.LineString([survey.frame.in_metres(20.5, y) for y in (0, 30)])
+    survey.deliveries.create(sizes={}, transform=survey.frame.transform[:6])
+    survey.start_chainage_m -= 0.2
+    survey.save()
+    for over, said in {"": "say which it was", [*survey.transforms][1]: "Imported 1"}.items():
+        form = {"file": as_file([line], "a.geojson", tmp_path), "width_px": 9, "over": over}
+        engineer.post(f"/surveys/{survey.pk}/review/lines/", form)
+        assert said in work().message
+    assert labels(survey)[15, 20] == 1
+    assert "/recount/" in engineer.get(survey.get_absolute_url()).text
 
 
 def test_lines_that_are_elsewhere_or_no_lines_are_refused(survey, engineer, work, data):

@@ -80,7 +80,7 @@ def test_a_sparse_scan_is_unrolled_and_reported_but_not_segmented(
     assert work().state == "done"
     survey = Survey.objects.get()
     assert survey.assessment is None
-    assert "so it was not segmented" in engineer.get(made["url"]).text
+    assert "so it is not segmented" in engineer.get(made["url"]).text
     assert tile(engineer, survey, "deformation")[..., 3].any()
     assert engineer.get(made["url"] + "review/").status_code == 409
     assert deliver(engineer, survey, work, tmp_path / "out") is None
@@ -95,12 +95,19 @@ def prepared(engineer, work, path, **settings):
     return Survey.objects.get(pk=made["id"])
 
 
-def test_one_wall_saved_in_five_ways_gives_one_map(engineer, work, tmp_path):
+def test_one_wall_saved_in_many_ways_gives_one_map(engineer, work, tmp_path):
     depth, grid = depths()[:64, :96], from_origin(30, 2, 0.02, 0.02)
     counts = ((depth + 100) * 100).round().astype("u2")
     Image.fromarray(counts).save(tmp_path / "a.PNG")
     south_up = Affine(0.02, 0, 500, 0, 0.02, 900)
+    scaled = write_tiff(tmp_path / "f.tif", (depth * 100).round().astype("i2"), transform=grid)
+    with rasterio.open(scaled, "r+") as file:
+        file.scales, file.units = [0.01], ["mm"]
+    upright = {"pixel_mm": 20, "depth_unit_mm": 1, "portrait": True}
     ways = [
+        (scaled, {}),
+        (write_tiff(tmp_path / "g.tif", np.rot90(depth, -1)), upright),
+        (write_tiff(tmp_path / "h.tif", np.rot90(depth)), upright | {"reverse": True}),
         (tmp_path / "a.PNG", {"pixel_mm": 20, "depth_unit_mm": 0.01}),
         (write_tiff(tmp_path / "b.tif", depth / 1000, transform=grid), {"depth_unit_mm": 1000}),
         (
@@ -129,6 +136,16 @@ def test_an_unrolled_map_keeps_its_chainage_its_crown_and_its_unit(engineer, wor
     survey = prepared(engineer, work, path)
     assert survey.frame.in_metres(0, 0) == (1200, 4)
     assert survey.facts["depth_in_mm"]
+    assert prepared(engineer, work, path, reverse=True).frame.top_m == pytest.approx(10 - 4)
+    in_mm = depth_map(tmp_path, transform=from_origin(1_200_000, 4000, 20, 20))
+    assert prepared(engineer, work, in_mm, pixel_mm=20).frame.in_metres(0, 0) == (1200, 4)
+
+
+def test_a_png_has_holes_where_it_is_black(engineer, work, tmp_path):
+    counts = np.nan_to_num(30_000 + 100 * depths()).astype("u2")
+    Image.fromarray(counts).save(tmp_path / "a.png")
+    survey = prepared(engineer, work, tmp_path / "a.png", pixel_mm=20)
+    assert np.array_equal(np.isnan(read_tiff(survey.path("depth.tif"))), counts == 0)
 
 
 def test_a_missing_scale_is_asked_for_and_unknown_depths_give_no_millimetres(

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from benchmarks.unrolling import measure
 from inference.tunnels.lining import Lining
+from inference.tunnels.mapping import TOE_M
 from inference.tunnels.simulation.scans import Scan
 from inference.tunnels.unrolling import unroll
 
@@ -117,6 +118,7 @@ def test_nothing_is_mirrored(tmp_path, fissura, heading_deg, reverse):
     "changes",
     [
         {"length_m": 2.5, "damage": False, "heading_deg": 70},
+        {"length_m": 3, "width_m": 8, "damage": False, "heading_deg": 30, "spacing_m": 0.02},
         {"profile": "arch", "width_m": 3.2},
         {"profile": "ellipse", "width_m": 8.2, "curve_radius_m": -100, "spacing_m": 0.03},
         {"profile": "circle", "grade": 0.1, "clutter": False},
@@ -154,7 +156,8 @@ def test_a_cutting_outside_the_portal_and_a_gap_in_the_scan_do_not_bend_the_fit(
     report = unroll([write_xyz(tmp_path / "a.xyz", points)], tmp_path, pixel_mm=30)
     assert measure(scan, tmp_path)["spread"] < 1.5
     assert (report["length_m"], report["width_m"]) == pytest.approx((24, 4.6), abs=0.1)
-    assert report["not_assessed_percent"] == pytest.approx(100 * 4 / 24, abs=3)
+    assessed = 20 / 24 * (1 - TOE_M / scan.half_girth_m)
+    assert report["not_assessed_percent"] == pytest.approx(100 - 100 * assessed, abs=3)
 
 
 def test_a_cylinder_leaves_the_tunnels_shape_in_the_depth(unrolled, tmp_path):
@@ -180,7 +183,7 @@ def test_what_is_no_tunnel_is_refused_and_leaves_nothing(data, tmp_path, fissura
         "does not look like a tunnel": rng.uniform(0, 5, (20_000, 3)),
         "up and down": tunnel[:, ::-1],
         "not look like a tunnel": tunnel[tunnel[:, 2] < -1],
-        "give --units": tunnel / 0.3048,
+        "give its units": tunnel / 0.3048,
     }
     cases = {
         message: write_xyz(tmp_path / f"{n}.xyz", points)

@@ -30,6 +30,7 @@ class Command(FissuraCommand):
         add_unrolling_arguments(parser)
         add("--depth-unit-mm", type=float, metavar="MM", help="one unit of a depth map's values")
         add("--inverted", action="store_true", help="higher values are further from the track")
+        add("--portrait", action="store_true", help="the tunnel runs down the map, not across")
         add("--out", type=Path, metavar="DIR", help="also write the report and its files here")
         add("--queue", action="store_true", help="leave the work to the server, and end at once")
 
@@ -53,7 +54,9 @@ class Command(FissuraCommand):
         try:
             self._finish(survey)
         except (Refused, KeyboardInterrupt):
-            changing.delete_survey(survey)
+            survey.refresh_from_db()
+            if not survey.facts:  # Once it has a map, somebody may be reviewing it.
+                changing.delete_survey(survey)
             raise
         if out:
             launching.deliver(survey, by=survey.owner, cloud=True)
@@ -61,8 +64,9 @@ class Command(FissuraCommand):
             with drafts_for(out) as drafts:
                 for name in (delivery := survey.deliveries.all()[0]).files:
                     shutil.copyfile(delivery.path(name), drafts / name)
-        lines += [f"{title}: {said}" for title, said in summary.coverage_rows(survey)]
-        return "\n".join([*lines, summary.too_sparse(survey) or f"{survey.assessment}."])
+        lines += [f"{title}: {said}" for title, said in summary.findings(survey)]
+        lines += [f"Model: {survey.assessment}."] if survey.assessment else []
+        return "\n".join([*lines, *summary.warnings(survey)])
 
     def _finish(self, survey: Survey) -> None:
         """A server's worker may take a job first. It is then waited for."""
@@ -71,7 +75,7 @@ class Command(FissuraCommand):
             sweep()
             time.sleep(0.1)
         if stopped := survey.jobs.exclude(state=State.DONE).first():
-            raise Refused(stopped.message)
+            raise Refused(f"{stopped.step}: {stopped.message}")
         survey.refresh_from_db()
 
 

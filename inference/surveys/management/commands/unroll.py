@@ -6,6 +6,7 @@ from fissura.commands import FissuraCommand
 from fissura.outputs import drafts_for, require_writable
 from inference.registry.refusing import refusing
 from inference.surveys.commands import add_unrolling_arguments
+from inference.tunnels.caveats import caveats
 from inference.tunnels.units import FINEST_UNROLLING_MM, USUAL_PIXEL_MM
 
 
@@ -48,13 +49,4 @@ class Command(FissuraCommand):
             f"{report['not_assessed_percent']:.1f} % is not assessed.",
             "Check the fit in sections.png.",
         ]
-        if not report["shows_joints"]:
-            lines.append(
-                f"Its points are {report['point_spacing_mm']:.0f} mm apart, in pixels of "
-                f"{report['pixel_mm']:g} mm. That shows the lining's shape, but not its joints."
-            )
-        if report["point_spacing_mm"] > max(50, 4 * report["pixel_mm"]):
-            lines.append(
-                f"For a map without gaps, give --pixel-mm {report['point_spacing_mm']:.0f}."
-            )
-        return "\n".join(lines)
+        return "\n".join([*lines, *caveats(report)])
