@@ -81,7 +81,7 @@ def _coursed(style: Style, bond: Bond, x: Floats, y: Floats, rng: Generator) -> 
     if style.corner_mm:
         rounding = np.hypot((corner - to_end).clip(0), (corner - to_bed).clip(0))
         inset = np.where(rounding > 0, corner - rounding, inset)
-    return Layout(owners, inset, 2 * left / length - 1, 2 * below / height - 1)
+    return Layout(owners, inset, *np.array([2 * left / length - 1, 2 * below / height - 1]))
 
 
 def _divided(
@@ -124,7 +124,9 @@ def _rubble(style: Style, shape: Shape, pixel_mm: float, rng: Generator) -> Layo
     return Layout(owners, inset_px * pixel_mm, *places.clip(-1.3, 1.3))
 
 
-def _polygon(x: Floats, y: Floats, length: float, height: float, rng: Generator) -> Floats:
+def _polygon(
+    x: NDArray[np.floating], y: NDArray[np.floating], length: float, height: float, rng: Generator
+) -> Floats:
     """The distance inside a polygon that lies about an ellipse of these half axes."""
     sides = int(rng.integers(5, 9))
     turns = (np.arange(sides) + rng.uniform(-0.3, 0.3, sides) + rng.random()) * 2 * np.pi / sides

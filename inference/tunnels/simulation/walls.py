@@ -37,7 +37,9 @@ def build_wall(style: Style, shape: Shape, pixel_mm: float, rng: Generator) -> W
     share += (0.5 - (inset_mm + half_mm) / edge_mm).clip(0, 1)
     if style.buttered:
         spread_px = 0.5 * style.joint_mm / pixel_mm + 0.5
-        edges = gaussian_filter(np.float32([share * faces, share]), spread_px, axes=(1, 2))
+        edges = gaussian_filter(
+            np.array([share * faces, share], np.float32), spread_px, axes=(1, 2)
+        )
         beside = edges[0] / edges[1].clip(1e-3)
         smeared = style.buttered * (0.7 + 0.4 * smooth(shape, mason.course_px / 1.5, rng))
         mortar += (

@@ -24,7 +24,7 @@ LOOKS = Augmentation(
     flips=True, quarter_turns=True, brightness=0.2, contrast=0.7, perlin=0.1, gaussian=0.08
 )
 RECIPE = recipe_for(
-    JOINTS, augmentation=LOOKS, connectivity=0.35, batch=10, steps=17_000, minutes=None
+    JOINTS, augmentation=LOOKS, connectivity=0.35, batch=10, steps=12_000, minutes=None
 )
 
 
