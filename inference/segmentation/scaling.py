@@ -21,7 +21,7 @@ LOWEST_COURSE_PX, HIGHEST_COURSE_PX = 10.5, 130
 ENLARGED_COURSE_PX, REDUCED_COURSE_PX = 13, 70
 """Courses outside that range are brought to these heights."""
 LEAST_REDUCTION, NARROWEST_VIEW_PX = 0.35, 48
-LEAST_TRUST, GOOD_TRUST, CLEARLY_BETTER = 0.15, 0.6, 0.08
+LEAST_TRUST, GOOD_TRUST, CLEARLY_BETTER = 0.15, 0.6, 0.04
 
 
 def reduction_for(course_px: float) -> float:
