@@ -69,7 +69,10 @@ def assess_tile(
         mask = gaps.with_gaps_closed(mask, plain.cpu().numpy(), sampler.valid)
     if kind.encloses_blocks:
         mask = without_specks(mask) & sampler.valid
-    mask, valid, plain = mask[core], sampler.valid[core], plain[core]
+    valid = sampler.valid
+    if lining and not valid.all():  # A few stray pixels in a hole are not a block.
+        valid = mask | ~without_specks(mask | ~valid)
+    mask, valid, plain = mask[core], valid[core], plain[core]
     probability = plain.cpu().numpy()
     probability = np.where(mask, probability.clip(0.501), probability)  # So that both agree.
     parts = [patch.judged.inside(box) for patch in tile.patches]

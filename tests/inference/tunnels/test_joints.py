@@ -144,6 +144,15 @@ def test_ragged_data_and_brick_repairs_are_no_risk_but_a_blank_wall_is():
     assert risk_of(np.zeros_like(mask), valid) > 0.9
 
 
+def test_stray_pixels_in_a_hole_are_neither_blocks_nor_joints():
+    chances = joints(200, 200).astype(float)
+    chances[50:150, 50:150] = np.nan
+    chances[100, 60:140:4] = 0
+    (part,) = assess(Depths(chances), Believing(0, ()), JOINTS, Samples(mcd=0, tta=0))
+    assert not (part.valid | part.mask)[50:150, 50:150].any()
+    assert part.valid[10:40, 10:190].all()
+
+
 def broken_joint(chance):
     """One joint across a raster, with a gap where the model saw only this chance of it."""
     probability = np.zeros((60, 160), np.float32)
