@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from inference.decks.readings import Reading
 from inference.errors import Unusable
 from inference.segmentation.boxes import Box, patch_box
 from inference.segmentation.calibration import Calibration
@@ -17,6 +18,7 @@ from inference.segmentation.counting import count_blocks
 from inference.segmentation.files import Model
 from inference.segmentation.maps import FIGURES, Mapped, Table, write_maps
 from inference.segmentation.rasters import Raster, open_raster
+from inference.segmentation.resampling import Grid
 from inference.segmentation.rescaling import Mapper
 from inference.segmentation.scaling import best_reduction
 from inference.segmentation.zones import Zone, rectangle
@@ -39,6 +41,7 @@ def segment(
     """Fills the folder, which must exist, and returns the report.
 
     The model sees the raster reduced, by default as suits its blocks. Maps are on its own grid.
+    A deck is reduced by its `pixel_mm`, and by `night` its defects are the cool places.
     """
     frozen, kind, (height, width) = model.network.frozen(), model.kind, raster.extent.shape
     if kind.name == "joints" and raster.too_sparse:
@@ -46,8 +49,13 @@ def segment(
             f"{raster.name} was unrolled from too few points, or in too large pixels, to show "
             "joints. Scan more densely, or unroll with smaller pixels."
         )
+    seen: Grid = raster
+    deck = None
+    if kind.signal == "heat":
+        deck = Reading(raster, model, reduction=reduction, pixel_mm=pixel_mm, night=night)
+        seen, reduction = deck.contrast, deck.contrast.reduction
     reduction = reduction or best_reduction(raster, frozen, kind)
-    mapper = Mapper(raster, [Zone(rectangle(raster.extent), reduction)], frozen, kind)
+    mapper = Mapper(seen, [Zone(rectangle(raster.extent), reduction)], frozen, kind)
 
     def mapped() -> Iterator[Mapped]:
         for number, tile in enumerate(mapper.tiles, 1):
@@ -75,6 +83,8 @@ def segment(
             areas_px["mean_block"] = count.whole_area_px // count.whole
     if pixel_mm:
         report |= {f"{name}_m2": px * (pixel_mm / 1000) ** 2 for name, px in areas_px.items()}
+    if deck:
+        report |= deck.findings(folder)
     report |= {"width": width, "height": height, "pixel_mm": pixel_mm, "reduction": reduction}
     report["samples"] = samples.model_dump()
     report["model"] = {

@@ -36,6 +36,13 @@ def plain_deck(shape: tuple[int, int], *, seed: int, sound: bool = False) -> Dec
     return Deck(celsius, truth & np.isfinite(celsius), PIXEL_MM)
 
 
+def mottled_deck(shape: tuple[int, int], *, seed: int) -> Deck:
+    """Sound, under noise so smeared that it has warm spots, and as many cool ones."""
+    rng = np.random.default_rng(seed)
+    mottle = grain(shape, sized(1.5, 9, rng), rng) + sized(0.02, 0.7, rng) * grain(shape, 0, rng)
+    return Deck(20 + sized(0.15, 2, rng) * mottle, np.zeros(shape, bool), PIXEL_MM)
+
+
 def _shapes(sheet: Sheet, typical_c: float, rng: Generator) -> tuple[Floats, Mask]:
     warmth, truth = sheet.blank(), np.zeros(sheet.shape, bool)
     typical_m, wanted = sized(0.35, 2.3, rng), sized(0.02, 0.35, rng)

@@ -1,5 +1,7 @@
 """Scenes drawn at random, for training, tuning and calibration."""
 
+from dataclasses import replace
+
 from numpy.random import Generator
 
 from inference.decks.simulation.conduction import Conduction, Slab, Weather
@@ -23,6 +25,12 @@ def any_scene(rng: Generator, *, pixel_mm: float, sound: bool = False) -> Scene:
         clutter_c = max(camera.noise_c, surface.mottle * heat.to_heating(heat.absorbed_w_m2)[0])
         if contrast_c > max(FAINTEST_C, LEAST_OVER_CLUTTER * clutter_c):
             return Scene(damage, slab, weather, surface, camera)
+
+
+def cluttered(scene: Scene, rng: Generator) -> Scene:
+    """With far more stains and patches than a deck has, since those look most like defects."""
+    surface = replace(scene.surface, stains=sized(6, 30, rng), patches=sized(3, 14, rng))
+    return replace(scene, surface=surface)
 
 
 def _damage(rng: Generator, sound: bool) -> Damage:

@@ -10,7 +10,8 @@ from inference.segmentation.files import Model
 from inference.segmentation.learning import Lesson
 from inference.segmentation.recipes import Augmentation, recipe_for
 
-FITTED, HELD_OUT, SHAPE = range(6000), range(100_000, 100_120), (160, 160)
+USUAL, MISLEADING = range(6000), range(10_000, 14_000)
+HELD_OUT, SHAPE = range(100_000, 100_120), (160, 160)
 # Resampling would blur the sharp edges that tell paint and patches from what lies below.
 LOOKS = Augmentation(flips=True, quarter_turns=True, brightness=0.1, contrast=0.15)
 RECIPE = recipe_for(
@@ -26,25 +27,28 @@ RECIPE = recipe_for(
     steps=15_000,
     minutes=None,
 )
+SECOND_RECIPE = RECIPE.model_copy(update={"steps": 7000, "learning_rate": 0.015, "seed": 1})
+"""A lesson that starts from a model takes a fifth of this rate."""
 
 
-def new_lesson() -> Lesson:
-    fit, validation = ([simulated_example(n, SHAPE) for n in seeds] for seeds in (FITTED, HELD_OUT))
-    return Lesson(DELAMINATION, RECIPE, fit, validation=validation)
-
-
-def finished(lesson: Lesson) -> Model:
-    """Its risk is left uncalibrated, since simulated decks say little of the quality on others."""
-    model = lesson.finish(data=f"{len(lesson.fit):,} simulated decks", simulated=True)
+def taught(seeds: range, start: Model | None = None) -> Model:
+    """A second lesson is on misleading decks. The risk is left uncalibrated, since simulated decks
+    say little of the quality on real ones."""
+    fit, validation = (
+        [simulated_example(seed, SHAPE, misleading=bool(start)) for seed in group]
+        for group in (seeds, HELD_OUT)
+    )
+    recipe = SECOND_RECIPE if start else RECIPE
+    lesson = Lesson(DELAMINATION, recipe, fit, validation=validation, start=start)
+    for news in lesson.follow():
+        print(news, file=sys.stderr)
+    model = lesson.finish(data=f"{len(fit):,} simulated decks", simulated=True)
     model.card.calibration = None
     return model
 
 
 def main() -> None:
-    lesson = new_lesson()
-    for news in lesson.follow():
-        print(news, file=sys.stderr)
-    model = finished(lesson)
+    model = taught(MISLEADING, start=taught(USUAL))
     margins = measured_margins(model)
     (STARTERS / "delamination.safetensors").write_bytes(model.as_bytes())
     STARTER_RANGE.write_text(margins.model_dump_json(indent=2) + "\n")

@@ -8,30 +8,37 @@ from inference.decks.contrasts import SEEN_MM, Contrast
 from inference.decks.grids import InMemory
 from inference.decks.simulation.cameras import in_grey
 from inference.decks.simulation.decks import Deck, simulate
-from inference.decks.simulation.plain import plain_deck
+from inference.decks.simulation.plain import mottled_deck, plain_deck
 from inference.decks.simulation.sheets import sized
-from inference.decks.simulation.variety import any_scene
+from inference.decks.simulation.variety import any_scene, cluttered
 from inference.segmentation.examples import LABEL, Example, planes_of
 from inference.segmentation.kinds import KINDS
 from inference.segmentation.signals import Source
 
 DELAMINATION = KINDS["delamination"]
 PLAIN_SHARE, SOUND_SHARE, GREY_SHARE = 0.27, 0.2, 0.15
+MOTTLED_SHARE, CLUTTERED_SHARE = 0.04, 0.6
+"""Of the decks that are meant to be misleading."""
 
 
-def any_deck(seed: int, shape: tuple[int, int]) -> Deck:
+def any_deck(seed: int, shape: tuple[int, int], *, misleading: bool = False) -> Deck:
     """At a scale that the model meets: reduced, coarse, or fine because its size was not known."""
     rng = np.random.default_rng([seed, 1])
+    if misleading and rng.random() < MOTTLED_SHARE:
+        return mottled_deck(shape, seed=seed)
     sound = rng.random() < SOUND_SHARE
     if rng.random() < PLAIN_SHARE:
         return plain_deck(shape, seed=seed, sound=sound)
     scales = SEEN_MM, sized(SEEN_MM, 110, rng), sized(22, SEEN_MM, rng)
     pixel_mm = rng.choice(scales, p=[0.45, 0.43, 0.12]).item()
-    return simulate(any_scene(rng, pixel_mm=pixel_mm, sound=sound), shape, seed=seed)
+    scene = any_scene(rng, pixel_mm=pixel_mm, sound=sound)
+    if misleading and rng.random() < CLUTTERED_SHARE:
+        scene = cluttered(scene, rng)
+    return simulate(scene, shape, seed=seed)
 
 
-def simulated_example(seed: int, shape: tuple[int, int]) -> Example:
-    deck, rng = any_deck(seed, shape), np.random.default_rng([seed, 2])
+def simulated_example(seed: int, shape: tuple[int, int], *, misleading: bool = False) -> Example:
+    deck, rng = any_deck(seed, shape, misleading=misleading), np.random.default_rng([seed, 2])
     mosaic = InMemory(deck.celsius)
     if rng.random() < GREY_SHARE:
         least_span_c = rng.choice([0, sized(3, 20, rng)])
