@@ -18,7 +18,7 @@ from scipy.stats import spearmanr
 from skimage.registration import phase_cross_correlation
 
 from benchmarks.measuring import row, table
-from inference.segmentation.blocks import SMALLEST_BLOCK_PX, Blocks, without_specks
+from inference.segmentation.blocks import Blocks, without_specks
 from inference.segmentation.boxes import PATCH_PX, Box
 from inference.segmentation.cards import STARTERS, USUAL, Samples
 from inference.segmentation.files import Model, load_model
@@ -171,8 +171,7 @@ def scan_figures(scan: Scan, model: Model, folder: Path) -> list[str]:
             )
             risks.append(patch["risk"])
             qualities.append(scored(found, truth, marks[part] <= 1).blockwise)
-    listed = int((Blocks(marks == 0).areas >= SMALLEST_BLOCK_PX).sum())
-    counts = listed, report["blocks"] + report["cut_blocks"], report["blocks"]
+    counts = report["blocks"] + report["cut_blocks"], report["blocks"]
     return [
         f"{scan.block_count:,}",
         *(f"{count:,} ({count / scan.block_count - 1:+.1%})" for count in counts),
@@ -200,7 +199,7 @@ def main() -> None:
         for group, styles in GROUPS.items():
             scores = [seed for style in styles.values() for seed in closing_scores(style, model)]
             row(group, *(f"{score:.3f}" for score in np.mean(scores, axis=0)))
-        counts = "True blocks", "Listed", "Whole and cut", "Whole"
+        counts = "True blocks", "Whole and cut", "Whole"
         table("Scan", *counts, "Blockwise IoU", "Spearman of risk")
         for title, scan in SCANS.items():
             row(title, *scan_figures(scan, model, Path(scratch)))
