@@ -10,7 +10,7 @@ run: .venv/.installed frontend/static/app.js
 
 test: install
 	@$(BIN)/python tests/chromium.py
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/.installed-dev frontend/static/app.js
 

@@ -171,7 +171,7 @@ def scan_figures(scan: Scan, model: Model, folder: Path) -> list[str]:
             )
             risks.append(patch["risk"])
             qualities.append(scored(found, truth, marks[part] <= 1).blockwise)
-    counts = report["blocks"] + report["cut_blocks"], report["blocks"]
+    counts = report["blocks"], report["whole_blocks"]
     return [
         f"{scan.block_count:,}",
         *(f"{count:,} ({count / scan.block_count - 1:+.1%})" for count in counts),

@@ -16,7 +16,8 @@ from torch import Tensor, nn
 
 from benchmarks.measuring import DATA, ROOT, row, seconds, table, timed_command
 from inference.segmentation import draws
-from inference.segmentation.assessing import assess
+from inference.segmentation.assessing import assess_tile
+from inference.segmentation.boxes import tiles
 from inference.segmentation.cards import STARTERS, Samples
 from inference.segmentation.files import Model, load_model
 from inference.segmentation.networks import Network, build
@@ -75,7 +76,8 @@ def compare(model: Model, source: Source) -> None:
             tally(samples, near=near, valid=sampler.valid, parts=parts)
 
     def everything() -> None:
-        list(assess(source, sampler.network, model.kind, Samples(mcd=MCD, tta=TTA)))
+        (tile,) = tiles(source.extent, patches_a_side=1)
+        assess_tile(source, tile, sampler.network, model.kind, Samples(mcd=MCD, tta=TTA))
 
     table("One patch", "Cores", "Peer", "Fissura", "Ratio", "Without bfloat16")
     for cores in (1, 2):

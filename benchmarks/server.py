@@ -71,6 +71,7 @@ class Server:
                 cwd=self.home,
                 stdout=log,
                 stderr=log,
+                start_new_session=True,  # Its workers then yield to it, and not to other tests.
             )
         wait_until_up(self.process, self.port, "/healthz")
         return self

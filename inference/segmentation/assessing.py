@@ -9,7 +9,7 @@ from torch import Tensor
 
 from inference.segmentation import gaps, risk
 from inference.segmentation.blocks import SMALLEST_BLOCK_PX, without_specks
-from inference.segmentation.boxes import Patch, Tile, tiles
+from inference.segmentation.boxes import Patch, Tile
 from inference.segmentation.cards import Samples
 from inference.segmentation.kinds import Kind
 from inference.segmentation.networks import Network
@@ -45,13 +45,6 @@ class Assessed:
     alternatives: list[Mask]
     """The masks of the first few dropout samples."""
     findings: list[Finding]
-
-
-def assess(
-    source: Readable, frozen: Network, kind: Kind, samples: Samples, *, patches_a_side: int = 0
-) -> Iterator[Assessed]:
-    for tile in tiles(source.extent, patches_a_side=patches_a_side or frozen.patches_a_side):
-        yield assess_tile(source, tile, frozen, kind, samples)
 
 
 def assess_tile(

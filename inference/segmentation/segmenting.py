@@ -78,7 +78,7 @@ def segment(
     if kind.encloses_blocks:
         with open_raster(folder / "mask.tif") as mask:
             count = count_blocks(mask)
-        report |= {"blocks": count.whole, "cut_blocks": count.cut}
+        report |= {"blocks": count.whole + count.cut, "whole_blocks": count.whole}
         if count.whole:
             areas_px["mean_block"] = count.whole_area_px // count.whole
     if pixel_mm:

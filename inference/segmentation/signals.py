@@ -50,7 +50,7 @@ class Source:
         if len(values) > self.kind.channels and np.ptp(values, axis=0).mean() > 8:
             raise Unusable(
                 f"{self.raster.name} is a colour picture, and the kind {self.kind.name} needs one "
-                "band of measurements. Export those, or choose mortar or cracks for a photo."
+                "band of measurements. Export those, or say that it is a photo of a wall."
             )
         return np.broadcast_to(
             values[: self.kind.channels], (self.kind.channels, *box.shape)

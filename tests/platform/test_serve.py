@@ -15,7 +15,7 @@ from tests.support import NEW_MODEL, eventually
 TRAIN = """
 from fissura.jobs.actions import wake
 from inference.registry.ratings.launching import new_training
-from tests.support import NEW_MODEL, *
+from tests.support import *
 campaign = make_campaign(8)
 for rater in add_raters(campaign, 3): rate(rater)
 wake(new_training(campaign, by=None, epochs=300))

@@ -43,7 +43,7 @@ def test_a_real_photo_gives_its_mortar_and_its_bricks(db, data, fissura, tmp_pat
     mask = read_tiff(folder / "mask.tif")
     assert dice(mask == 1, truth) > 0.9
     assert np.array_equal(mask, read_tiff(folder / "probability.tif") > 0.5)
-    assert report["blocks"] == pytest.approx(Blocks(~truth).enclosed.sum(), abs=2)
+    assert report["whole_blocks"] == pytest.approx(Blocks(~truth).enclosed.sum(), abs=2)
     assert patches[["row", "col"]].values.tolist() == [[0, 0], [0, 1], [1, 0], [1, 1]]
     assert report["risk"] == pytest.approx(patches["risk"].mean(), abs=1e-5)
     assert patches["expected_quality"].isna().all()
@@ -103,18 +103,19 @@ def test_a_close_photo_is_reduced_until_its_bricks_can_be_seen(segment, data, tm
 
 
 def test_a_long_png_runs_in_the_memory_of_a_short_one(tmp_path):
-    strip, peaks = photo(joints(2000, 1000)), []
+    strip, peaks = photo(joints(2000, 1000, course=100, brick=250, joint=16)), []
     for repeats in (4, 27):
         Image.fromarray(np.tile(strip, (1, repeats, 1))).save(
             tmp_path / "long.png", compress_level=1
         )
         options = ["--model", starter_of("mortar"), "--mcd", "0", "--tta", "0", "--out", tmp_path]
+        options += ["--reduce", "3"]
         _, peak = timed_command("segment", tmp_path / "long.png", "--kind", "mortar", *options)
         peaks.append(float(peak.removesuffix(" GB")))
     assert peaks[1] < 1.4 * peaks[0]
     report = json.loads((tmp_path / "long/report.json").read_text())
     assert (report["width"], report["not_assessed_percent"]) == (27_000, 0)
-    assert report["blocks"] == pytest.approx(2000 * 27_000 / (24 * 56), rel=0.05)
+    assert report["blocks"] == pytest.approx(2000 * 27_000 / (100 * 250), rel=0.08)
 
 
 def test_cracks_are_found_in_a_cracked_wall_and_not_in_a_sound_one(segment, data):

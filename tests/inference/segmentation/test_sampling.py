@@ -5,13 +5,12 @@ from PIL import Image
 from pytest import approx  # noqa: PT013
 
 from inference.segmentation import draws, sampling
-from inference.segmentation.assessing import assess
 from inference.segmentation.cards import Samples
 from inference.segmentation.kinds import KINDS
 from inference.segmentation.networks import Network
 from inference.segmentation.risk import area_risk, block_risk
 from inference.segmentation.sampling import Sampler
-from tests.inference.segmentation.walls import example, joints, photo, untrained
+from tests.inference.segmentation.walls import assess, example, joints, photo, untrained
 
 MORTAR = KINDS["mortar"]
 

@@ -5,6 +5,8 @@ import rasterio
 import torch
 from PIL import Image
 
+from inference.segmentation.assessing import assess_tile
+from inference.segmentation.boxes import tiles
 from inference.segmentation.examples import Example
 from inference.segmentation.networks import build
 
@@ -60,3 +62,8 @@ def untrained(name="levelled", dropout=0.3):
         for _ in range(3):
             network(torch.randn(2, 3, 64, 64) + 0.5)
     return network.eval().requires_grad_(False)
+
+
+def assess(source, frozen, kind, samples, patches_a_side=3):
+    for tile in tiles(source.extent, patches_a_side=patches_a_side):
+        yield assess_tile(source, tile, frozen, kind, samples)

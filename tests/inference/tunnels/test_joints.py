@@ -7,7 +7,6 @@ import pytest
 import torch
 from scipy import ndimage
 
-from inference.segmentation.assessing import assess
 from inference.segmentation.blocks import Blocks
 from inference.segmentation.boxes import Box
 from inference.segmentation.cards import Samples, starter_of
@@ -20,7 +19,7 @@ from inference.segmentation.scaling import best_reduction, reduction_for
 from inference.segmentation.scores import panoptic_quality
 from inference.segmentation.signals import Source
 from inference.tunnels.simulation.linings import STYLES, Style, simulate
-from tests.inference.segmentation.walls import joints
+from tests.inference.segmentation.walls import assess, joints
 
 JOINTS = KINDS["joints"]
 

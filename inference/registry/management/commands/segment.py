@@ -130,7 +130,7 @@ def _check(rasters: list[Path], out: Path, *, thermal: bool) -> None:
 
 def _headline(report: dict[str, Any]) -> str:
     if "blocks" in report:
-        return f"{report['blocks']:,} whole blocks"
+        return f"{report['blocks']:,} blocks, {report['whole_blocks']:,} of them whole"
     if "cracked_percent" in report:
         return f"{report['cracked_percent']:.1f} % cracked"
     percent, ends = report["delaminated_percent"], report.get("delaminated_percent_range")
