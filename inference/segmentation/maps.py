@@ -39,7 +39,7 @@ class Mapped(NamedTuple):
 
     def as_bytes(self, names: Sequence[str]) -> bytes:
         """With only these of its maps."""
-        maps = (getattr(self, name) if name in names else [] for name in MAPS)
+        maps = (getattr(self, name) if name in names else np.empty(0) for name in MAPS)
         np.savez(file := BytesIO(), self.box, self.patches, *maps)
         return file.getvalue()
 

@@ -40,7 +40,7 @@ class Source:
 
     def read(self, box: Box) -> tuple[Floats, Mask]:
         values, valid = self._unscaled(box)
-        values = (values - self.level) / self.unit
+        values = np.divide(values - self.level, self.unit, dtype=np.float32)
         if self.kind.signal == "relief":  # Joints must still show at the bottom of a deep spall.
             values = np.arcsinh(values)
         return values.clip(-4, 4) * valid, valid

@@ -103,7 +103,7 @@ BLOCKS = Layer(
 RISK = Layer(
     "risk",
     "Risk",
-    "How much of each patch's quality is likely to be missing. Check the yellow ones first.",
+    "How much of each patch's quality is likely to be missing. Check the palest first.",
     VIRIDIS,
     high=0.6,
 )

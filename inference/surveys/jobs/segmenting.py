@@ -131,7 +131,7 @@ def _carry_over(survey: Survey, assessment: Assessment, *, rezoned: bool) -> Non
             patch.save(update_fields=["wrong_share"])
 
 
-def _left_out(assessment: Assessment | None) -> list[object]:
+def _left_out(assessment: Assessment | None) -> list[tuple[object, bool]]:
     """What decides which pixels are assessed."""
     zones = assessment.zones[1:] if assessment else []
     return [(z["outline"], z["left_out"]) for z in zones] * any(z["left_out"] for z in zones)

@@ -61,7 +61,11 @@ def _risk_strip(survey: Survey) -> Spec:
         )
     ]
     along = axis("Chainage, m", range=[frame.start_chainage_m, frame.end_chainage_m])
-    figure = plot(traces, x=along, y=axis("Risk", rangemode="tozero"))
+    figure = plot(
+        traces,
+        x=along,
+        y=axis("Risk", range=[0, max(layers.RISK.high, *(row[1] for row in found))]),
+    )
     figure["layout"]["barmode"] = "overlay"
     return figure
 
