@@ -45,8 +45,8 @@ SHARES = (0.03, 0.3)
 TUNING_SEEDS = range(700_000, 700_040)
 PAPER = recipe_for(DELAMINATION, "deck-abm", steps=40, epochs=None, minutes=None)
 PAPER_DECKS = 3
-"""Of each condition. Its network takes 180 times the arithmetic of ours for a pixel."""
-SEARCH = ((2.5, 4, 7), (0.02, 0.05), (0.2, 0.3), (0.25, 0.35, 0.5, 0.7), (0.3, 0.45))
+"""Of each condition. Its network takes over 100 times the arithmetic of ours for a pixel."""
+SEARCH = ((2.5, 4, 7), (0.02, 0.05, 0.1), (0.2, 0.3, 0.45), (0.15, 0.25, 0.35, 0.5), (0, 0.3, 0.45))
 
 _MIXED = Damage(plans=("rounded", "ragged", "chained"))
 CONDITIONS = {

@@ -16,11 +16,11 @@ from inference.segmentation.resampling import Resampled, reduced
 class Settings(NamedTuple):
     window_m: float = 4
     """Of the running median that stands for sound concrete."""
-    smoothing_m: float = 0.04
-    narrowest_m: float = 0.28
+    smoothing_m: float = 0.05
+    narrowest_m: float = 0.3
     """Anything narrower, such as a line of paint, is taken out."""
-    threshold_c: float = 0.5
-    edge_share: float = 0.4
+    threshold_c: float = 0.25
+    edge_share: float = 0.3
     """A defect ends where its contrast has fallen to this share of the greatest nearby."""
 
 

@@ -4,16 +4,14 @@ from dataclasses import dataclass
 from math import isnan
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from inference.decks.simulation.conduction import Conduction, Slab, Weather
 
 Sun = Literal["clear", "hazy", "overcast"]
 Wetness = Literal["dry", "damp", "wet"]
 
 LEAST_CONTRAST_C = 0.5
-MOST_NOISE_C = 0.3
-"""Above this, the starter begins to miss small defects of that contrast."""
+MOST_NOISE_C = 0.35
+"""At this, the starter misses about half of a defect of that contrast that is 0.4 m across."""
 COVER_MM, GAP_MM = 50, 0.7
 """Of the delamination that a survey must be able to show: one at the top bars."""
 SKIES: dict[Sun, tuple[float, float, float]] = {
@@ -65,7 +63,7 @@ def expected_contrast_c(conditions: Conditions) -> float:
         contrast_c = float(Conduction(slab, weather).to_gap(COVER_MM + overlay_mm, GAP_MM)[0])
         return -contrast_c if conditions.night else contrast_c
 
-    return max(map(at, np.arange(24) if conditions.solar_hour is None else [conditions.solar_hour]))
+    return max(map(at, range(24))) if conditions.solar_hour is None else at(conditions.solar_hour)
 
 
 def by_conditions(conditions: Conditions) -> Verdict:

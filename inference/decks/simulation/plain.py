@@ -40,7 +40,8 @@ def mottled_deck(shape: tuple[int, int], *, seed: int) -> Deck:
     """Sound, under noise so smeared that it has warm spots, and as many cool ones."""
     rng = np.random.default_rng(seed)
     mottle = grain(shape, sized(1.5, 9, rng), rng) + sized(0.02, 0.7, rng) * grain(shape, 0, rng)
-    return Deck(20 + sized(0.15, 2, rng) * mottle, np.zeros(shape, bool), PIXEL_MM)
+    celsius = (20 + sized(0.15, 2, rng) * mottle).astype(np.float32)
+    return Deck(celsius, np.zeros(shape, bool), PIXEL_MM)
 
 
 def _shapes(sheet: Sheet, typical_c: float, rng: Generator) -> tuple[Floats, Mask]:

@@ -54,7 +54,7 @@ class Sheet:
                 pen.line(points, round(255 * min(1, line_px)), max(1, round(line_px)))
             else:
                 pen.polygon(points, 255)
-        return np.asarray(picture.reduce(fine), np.float32) / 255
+        return np.divide(np.asarray(picture.reduce(fine)), 255, dtype=np.float32)
 
 
 def blot(width_m: float, rng: Generator, *, roughness: float, stretch: float = 1) -> Outline:

@@ -1,11 +1,15 @@
 """Fit the starter model of delamination to simulated decks. docs/decks.md is its card."""
 
 import sys
+from copy import deepcopy
+
+from torch import Tensor
 
 from inference.decks.ranges import STARTER_RANGE
 from inference.decks.starter.margins import measured_margins
 from inference.decks.starter.stock import DELAMINATION, simulated_example
 from inference.segmentation.cards import STARTERS
+from inference.segmentation.evaluation import evaluate
 from inference.segmentation.files import Model
 from inference.segmentation.learning import Lesson
 from inference.segmentation.recipes import Augmentation, recipe_for
@@ -47,8 +51,23 @@ def taught(seeds: range, start: Model | None = None) -> Model:
     return model
 
 
+def blend(model: Model, weights: dict[str, Tensor]) -> None:
+    """Halfway back to the first lesson's weights, since the second makes it miss real defects."""
+    for name, own in model.network.state_dict().items():
+        if own.is_floating_point():
+            own.lerp_(weights[name], 0.5)
+    held_out = [simulated_example(seed, SHAPE, misleading=True) for seed in HELD_OUT]
+    data = model.card.validation.data
+    model.card.validation = evaluate(model.network, model.kind, held_out, data=data, simulated=True)
+    model.card.trained_on = f"{len(USUAL) + len(MISLEADING):,} simulated decks"
+    model.card.started_from = ""
+
+
 def main() -> None:
-    model = taught(MISLEADING, start=taught(USUAL))
+    first = taught(USUAL)
+    weights = deepcopy(first.network.state_dict())
+    model = taught(MISLEADING, start=first)
+    blend(model, weights)
     margins = measured_margins(model)
     (STARTERS / "delamination.safetensors").write_bytes(model.as_bytes())
     STARTER_RANGE.write_text(margins.model_dump_json(indent=2) + "\n")

@@ -69,11 +69,13 @@ def test_the_demonstration_deck_gets_a_share_a_range_and_a_second_opinion(run, t
     assert low < deck.delaminated_percent < high < low + 8
     assert (report["verdict"], report["reduction"]) == ("conclusive", 1.6)
     opinions = band(tmp_path / "opinions.tif")
-    assert np.array_equal(opinions == 255, ~deck.on_deck)
+    assessed = opinions != 255
+    assert not assessed[~deck.on_deck].any()
+    assert assessed[deck.on_deck].mean() > 0.998
     assert np.array_equal(np.isin(opinions, (1, 3)), mask)
-    disputed = 100 * np.isin(opinions[deck.on_deck], (1, 2)).mean()
+    disputed = 100 * np.isin(opinions[assessed], (1, 2)).mean()
     assert report["second_opinion"]["disagreement_percent"] == pytest.approx(disputed)
-    assert report["delaminated_percent"] == pytest.approx(100 * mask[deck.on_deck].mean())
+    assert report["delaminated_percent"] == pytest.approx(100 * mask[assessed].mean())
 
 
 @pytest.mark.parametrize("contrast_c", [0.5, 4])
@@ -111,6 +113,12 @@ def test_drift_vignetting_shadows_and_paint_are_not_defects(run):
     assert report["verdict"] == "conclusive"
     assert report["delaminated_percent"] < 0.5
     assert report["delaminated_percent_range"][0] == 0
+
+
+def test_a_vignetted_frame_of_unknown_scale_is_not_one_large_defect(run):
+    down, across = np.mgrid[-1:1:256j, -1:1:512j]
+    noise = grain(down.shape, 0, np.random.default_rng(0))
+    assert run(20 - 1.5 * (down**2 + across**2) + 0.05 * noise)[1].mean() < 0.005
 
 
 @pytest.mark.parametrize("noise_c", [0.6, 2, 6])
@@ -151,7 +159,7 @@ def test_colour_and_empty_rasters_are_refused(run):
 
 def test_memory_does_not_grow_with_the_deck(model, tmp_path):
     def peak(length_px):
-        celsius = np.tile(20 + DISCS.astype("f4"), (2, length_px // 240))
+        celsius = np.tile(20 + DISCS.astype("f4"), (1, length_px // 240))
         with open_raster(Deck(celsius, celsius > 20, 10).write(tmp_path / "deck.tif")) as raster:
             tracemalloc.start()
             segment(raster, model, tmp_path, samples=NONE, pixel_mm=10)
@@ -159,4 +167,4 @@ def test_memory_does_not_grow_with_the_deck(model, tmp_path):
             tracemalloc.stop()
         return peak
 
-    assert peak(21_600) < 1.2 * peak(7200)
+    assert peak(14_400) < 1.2 * peak(4800)

@@ -66,14 +66,14 @@ def test_a_range_covers_nine_in_ten_of_other_decks():
         calibrated(shares[:10], truths[:10], fingerprint="")
 
 
-def test_the_classical_method_finds_discs_and_neither_paint_nor_noise():
+def test_the_classical_method_finds_discs_and_neither_a_line_nor_noise():
     noise = grain(DISCS.shape, 0, np.random.default_rng(0))
 
     def found(celsius):
         contrast = Contrast(InMemory(celsius), reduction=1, pixel_mm=40)
         return LocalContrast(contrast).mask(contrast.extent)
 
-    mask = found(20 + 0.005 * COLUMNS + 0.05 * noise + 1.5 * DISCS + 3 * (abs(ROWS - 100) < 2))
+    mask = found(20 + 0.005 * COLUMNS + 0.05 * noise + 1.5 * (DISCS | (abs(ROWS - 100) < 2)))
     assert (mask & DISCS).sum() / (mask | DISCS).sum() > 0.85
     assert not found(20 + 3 * noise).any()
 
