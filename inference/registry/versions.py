@@ -1,7 +1,6 @@
 """Registering models, and choosing the active one of each kind."""
 
 import hashlib
-from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -25,15 +24,14 @@ def register(kind: str, content: bytes, **fields: Any) -> ModelVersion:
 @transaction.atomic
 def register_starters() -> None:
     """The starters that came with this release. One takes over only from no model at all."""
-    starters: dict[str, Path | None] = {SIMILARITY: similarity.STARTER}
-    for kind, path in (starters | {kind: segmentation.starter_of(kind) for kind in KINDS}).items():
-        if path:
-            content = path.read_bytes()
-            digest = hashlib.sha256(content).hexdigest()
-            version = ModelVersion.objects.filter(starter=digest).first()
-            version = version or register(kind, content, starter=digest)
-            if not ModelVersion.objects.filter(kind=kind, active=True).exists():
-                activate(version)
+    starters = {SIMILARITY: similarity.STARTER} | {k: segmentation.starter_of(k) for k in KINDS}
+    for kind, path in starters.items():
+        content = path.read_bytes()
+        digest = hashlib.sha256(content).hexdigest()
+        version = ModelVersion.objects.filter(starter=digest).first()
+        version = version or register(kind, content, starter=digest)
+        if not ModelVersion.objects.filter(kind=kind, active=True).exists():
+            activate(version)
 
 
 def active_version(kind: str = SIMILARITY) -> ModelVersion:
@@ -41,12 +39,7 @@ def active_version(kind: str = SIMILARITY) -> ModelVersion:
     if version := active.first():
         return version
     register_starters()
-    if version := active.first():
-        return version
-    raise Refused(
-        f"No model of {kind} is active. Train one with `fissura train {kind}`, or on the Models "
-        "page, and make it active or name it with --model."
-    )
+    return active.get()
 
 
 @transaction.atomic

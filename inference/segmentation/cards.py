@@ -143,6 +143,5 @@ def recalibrated(path: Path, calibration: Calibration) -> bytes:
     return save(load_file(path), metadata={"fissura": card.model_dump_json()})
 
 
-def starter_of(kind: str) -> Path | None:
-    path = STARTERS / f"{kind}.safetensors"
-    return path if path.exists() else None
+def starter_of(kind: str) -> Path:
+    return STARTERS / f"{kind}.safetensors"

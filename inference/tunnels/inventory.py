@@ -21,7 +21,7 @@ LONGEST_M, LONGEST_PX = 2.5, 1200
 """A longer region is not a block, but masonry whose joints were not found."""
 UNRESOLVED = 2**31 - 1
 """The number of all such regions."""
-WINDOW_PX = 6 * BLOCK_PX
+WINDOW_PX = 4 * BLOCK_PX
 NEIGHBOURS = 8
 STEPS_A_MM = 64
 BLOCKS = np.dtype(

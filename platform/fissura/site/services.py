@@ -21,8 +21,6 @@ def web(host: str, port: str) -> None:
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
-    import fissura.wsgi  # noqa: F401  Loaded before the fork, once for both processes.
-
     Granian(
         "fissura.wsgi:application",
         address=host,

@@ -136,7 +136,6 @@ def test_bad_input_is_named_and_leaves_nothing(db, data, fissura, tmp_path):
         ([good, "--model", starter_of("cracks")], "a model of cracks, not of mortar"),
         ([good, "--model", STARTER], "not a segmentation model"),
         ([good, "--model", good], "not a segmentation model"),
-        ([good, "--kind", "delamination"], "No model of delamination is active"),
         ([good, "--out", tmp_path / "notes.png"], "Cannot write to"),
         ([good, "--pixel-mm", "nan"], "give a number"),
     ]:
