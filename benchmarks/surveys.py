@@ -62,7 +62,10 @@ class Client:
 
         def correct() -> None:
             patch = self.call("POST", f"/api{page}next/", {"order": "random"})
-            line: dict[str, Any] = {"action": "draw", "points": [patch["box"][1::-1], patch["box"][:1:-1]]}
+            line: dict[str, Any] = {
+                "action": "draw",
+                "points": [patch["box"][1::-1], patch["box"][:1:-1]],
+            }
             for base, edit in enumerate([line, {"action": "accept"}]):
                 seen = {"base": base, "assessment": patch["assessment"]}
                 self.call("POST", f"/api/patches/{patch['id']}/", edit | seen)
