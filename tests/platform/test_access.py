@@ -1,6 +1,8 @@
-"""Every route, with every role. A route that is not listed here fails the test."""
+"""Every route, with every role. A route that is not listed under routes/ fails the test."""
 
 import re
+import tomllib
+from pathlib import Path
 
 import pytest
 from django.http import HttpResponse
@@ -9,27 +11,10 @@ from django.urls import URLResolver, get_resolver, path, reverse
 
 from fissura.accounts.actions import issue_token
 
-ANYONE = "login logout forgotten new-password invitation healthz"
-RATERS = """home account revoke-token schema introduction example rate finish
-    api-next api-rating api-image"""
-ENGINEERS = """jobs job cancel-job retry-job upload-table table delete-table models model
-    download-model queries query delete-query query-upload query-pattern library archetype entry
-    api-queries api-query job-picture models-of model-picture dataset image-preview image-overlay
-    compare comparison scoring-picture surveys new-survey survey survey-tile survey-blocks
-    survey-recount survey-sections survey-sections-picture survey-review survey-lines
-    survey-standing survey-zones survey-marks survey-model survey-tune survey-reports
-    survey-settings delete-survey survey-progress survey-cancel survey-retry remove-zone
-    remove-mark tuning-picture delete-report survey-download api-surveys api-survey api-values
-    api-reports api-next-patch api-upload api-patch experiments experiment experiment-picture
-    experiment-csv survey-dismiss"""
-ADMINS = """remove-demo people change-access password-link withdraw campaigns new-campaign campaign
-    design change-state delete-campaign pairs pair item join raters rater remove-rater restore-rater
-    anonymise agreement exports take-snapshot import-table train activate
-    api-ratings api-means api-zooniverse api-snapshot import-model new-dataset add-images
-    delete-dataset train-masks remove-image calibrate new-tunnel-experiment delete-experiment"""
 RANKS = {
-    name: rank
-    for rank, names in enumerate([ANYONE, RATERS, ENGINEERS, ADMINS])
+    name: ["anyone", "rater", "engineer", "admin"].index(role)
+    for file in (Path(__file__).parent / "routes").glob("*.toml")
+    for role, names in tomllib.loads(file.read_text()).items()
     for name in names.split()
 }
 SAMPLES = {"side": "left", "state": "open"}
