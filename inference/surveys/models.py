@@ -228,6 +228,10 @@ class Assessment(Filed):
             f"{self.model['name']}, trained on {self.model['trained_on']}: {self.model['standing']}"
         )
 
+    @property
+    def credential(self) -> str:
+        return f"{self.model['name']}: {self.model['standing']}."
+
 
 class Part(models.Model):
     """A finished tile of an assessment that is under way."""

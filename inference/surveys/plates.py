@@ -1,7 +1,6 @@
 """The maps of a report, each to scale, with its chainage, its sides and a legend."""
 
 from collections.abc import Iterator
-from io import BytesIO
 from math import ceil, floor, log2, log10
 
 import numpy as np
@@ -10,6 +9,7 @@ from reportlab.lib.units import mm
 from reportlab.lib.utils import ImageReader
 from reportlab.platypus import Flowable
 
+from fissura.pdf import FONT, Picture
 from inference.segmentation.boxes import PATCH_PX, Box
 from inference.surveys import layers
 from inference.surveys.layers import Layer
@@ -17,8 +17,6 @@ from inference.surveys.models import Survey
 from inference.surveys.painting import paint
 from inference.tunnels.frames import Frame
 
-FONT, BOLD = "notos", "notosbo"
-"""Noto Sans, since the fonts built into PDF have only Western European letters."""
 PRINTED = (layers.FACE_LOSS, layers.BLOCKS, layers.DEFORMATION, layers.RISK, layers.REVIEW)
 SHEET_SHAPE, MOST_SHEETS, PLATE_PX = 3.7, 40, 1500
 AXIS, LEGEND, HALF_PAGE, WHOLE_PAGE = 12 * mm, 11 * mm, 60 * mm, 140 * mm
@@ -44,16 +42,6 @@ def plates_of(survey: Survey, *, width: float) -> Iterator[tuple[str, Flowable]]
             picture = Image.blend(lining, Image.alpha_composite(lining, over), 0.75)
             caption = f"{layer.title}, {start_m:,.1f} to {end_m:,.1f} m, at 1:{scale:,.0f} on A4. "
             yield caption + layer.reading, Plate(picture, layer, frame, box, points_a_px)
-
-
-class Picture(Flowable):
-    def __init__(self, picture: Image.Image, width: float) -> None:
-        super().__init__()
-        picture.convert("RGB").save(jpeg := BytesIO(), "JPEG", quality=88, subsampling=0)
-        self.jpeg, self.width, self.height = jpeg, width, width * picture.height / picture.width
-
-    def draw(self) -> None:
-        self.canv.drawImage(ImageReader(self.jpeg), 0, 0, self.width, self.height)
 
 
 class Plate(Flowable):
