@@ -85,7 +85,7 @@ class NamedFacade(Facade):
     origin: Origin = "assumed"
 
     def geometry(self) -> Facade:
-        return Facade(width_m=self.width_m, height_m=self.height_m, openings=self.openings)
+        return Facade(**{name: getattr(self, name) for name in Facade.model_fields})
 
 
 class _File(Record):

@@ -3,13 +3,16 @@
 from typing import Annotated, Literal, Self
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 Floats = NDArray[np.float64]
+Points = tuple[tuple[float, float], ...]
 
 WIDTH_CATEGORIES_MM = {"A": (5.0, 15.0), "B": (15.0, 25.0), "C": (25.0, 30.0)}
 WIDEST_MM = 30.0
+FINE_MM = 1.5
 TOLERANCE_M = 1e-3
 
 
@@ -42,6 +45,10 @@ class Facade(Record):
     width_m: float = Field(ge=0.1, le=500)
     height_m: float = Field(ge=0.1, le=500)
     openings: tuple[Opening, ...] = Field((), max_length=500)
+    outline_m: Points | None = Field(
+        None, min_length=3, max_length=200, exclude_if=lambda outline: outline is None
+    )
+    """The corners of a facade that does not fill its rectangle, such as a gable."""
 
     @property
     def size(self) -> Floats:
@@ -55,19 +62,49 @@ class Facade(Record):
                 raise ValueError(f"opening {number} reaches outside the facade")
         return self
 
+    @model_validator(mode="after")
+    def _outline_encloses_a_wall(self) -> Self:
+        if self.outline_m is None:
+            return self
+        corners = np.array(self.outline_m)
+        if corners.min() < -TOLERANCE_M or (corners > self.size + TOLERANCE_M).any():
+            raise ValueError("the outline reaches outside the facade's width and height")
+        if not shapely.Polygon(corners).is_valid:
+            raise ValueError("the outline crosses itself; give its corners in order around it")
+        return self
+
+    def mirrored(self) -> Self:
+        openings = tuple(
+            opening.model_copy(update={"x_m": max(0.0, round(self.width_m - opening.bounds[2], 3))})
+            for opening in self.openings
+        )
+        outline_m = self.outline_m and _mirror(self.outline_m, self.width_m)
+        return self.model_copy(update={"openings": openings, "outline_m": outline_m})
+
+
+def _mirror(points_m: Points, width_m: float) -> Points:
+    return tuple((round(width_m - x, 3), y) for x, y in points_m)
+
 
 class Crack(Record):
     """A polyline with a width at each point, or no widths where none were measured."""
 
-    points_m: tuple[tuple[float, float], ...] = Field(min_length=2, max_length=10_000)
+    points_m: Points = Field(min_length=2, max_length=10_000)
     widths_mm: tuple[Annotated[float, Field(ge=0, le=1000)], ...] | None = None
 
     @classmethod
     def through(cls, points_m: Floats, widths_mm: Floats | None = None) -> Self:
+        """To the millimetre, with widths to a tenth of one, or a hundredth in a fine crack."""
+        if widths_mm is None:
+            return cls(points_m=points_m.round(3).tolist())
+        decimals = 1 if widths_mm.max() >= FINE_MM else 2
         return cls(
-            points_m=points_m.round(3).tolist(),
-            widths_mm=None if widths_mm is None else widths_mm.round(1).tolist(),
+            points_m=points_m.round(3).tolist(), widths_mm=widths_mm.round(decimals).tolist()
         )
+
+    @property
+    def widest_mm(self) -> float | None:
+        return max(self.widths_mm) if self.widths_mm else None
 
     @model_validator(mode="after")
     def _one_width_a_point(self) -> Self:
@@ -114,8 +151,22 @@ class Pattern(Record):
     @property
     def widest_mm(self) -> float | None:
         """The greatest width, or None unless every crack has widths."""
-        widths = [max(crack.widths_mm) for crack in self.cracks if crack.widths_mm]
-        return max(widths) if widths and len(widths) == len(self.cracks) else None
+        return self.widest_measured_mm if all(crack.widths_mm for crack in self.cracks) else None
+
+    @property
+    def widest_measured_mm(self) -> float | None:
+        """The greatest width among the cracks that have any."""
+        return max((max(crack.widths_mm) for crack in self.cracks if crack.widths_mm), default=None)
+
+    def assuming(self, width_mm: float) -> Self:
+        """Cracks without widths taper from this one. Measured cracks stay as they are."""
+        cracks = []
+        for crack in self.cracks:
+            points = np.array(crack.points_m)
+            cracks.append(
+                crack if crack.widths_mm else Crack.through(points, taper(points, width_mm))
+            )
+        return self.model_copy(update={"cracks": tuple(cracks)})
 
     def with_widest(self, width_mm: float) -> Self:
         """Scale the widths to this maximum. Cracks without any taper from their first point."""
@@ -130,22 +181,15 @@ class Pattern(Record):
         return self.model_copy(update={"cracks": tuple(cracks)})
 
     def mirrored(self) -> Self:
-        """The same pattern with left and right exchanged."""
-        width = self.facade.width_m
-        openings = tuple(
-            opening.model_copy(update={"x_m": max(0.0, round(width - opening.bounds[2], 3))})
-            for opening in self.facade.openings
-        )
+        """Left and right exchanged: this turns a view from inside into the view from outside."""
         cracks = tuple(
-            crack.model_copy(
-                update={"points_m": tuple((round(width - x, 3), y) for x, y in crack.points_m)}
-            )
+            crack.model_copy(update={"points_m": _mirror(crack.points_m, self.facade.width_m)})
             for crack in self.cracks
         )
         made = self.provenance
         return self.model_copy(
             update={
-                "facade": self.facade.model_copy(update={"openings": openings}),
+                "facade": self.facade.mirrored(),
                 "cracks": cracks,
                 "provenance": made and made.model_copy(update={"mirrored": not made.mirrored}),
             }

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from crackgen.patterns import WIDEST_MM, Crack, Floats, Pattern, distance_along
+from crackgen.patterns import WIDEST_MM, WIDTH_CATEGORIES_MM, Crack, Floats, Pattern, distance_along
 
 DRAWING_VERSION = 1
 SIZE_PX = (1200, 590)
@@ -29,9 +29,10 @@ RAMP = np.column_stack(
     [np.interp(RAMP_MM, np.linspace(0, WIDEST_MM, len(_STOPS)), channel) for channel in _STOPS.T]
 ).round()
 """The colour of each width in `RAMP_MM`."""
+UNMEASURED_COLOUR = (21, 84, 168)
 
 _GREYS = [(level,) * 3 for level in range(255, -1, -17)]
-_PALETTE = np.vstack([_GREYS, [(246, 241, 233), (222, 233, 241), (21, 84, 168)], RAMP])
+_PALETTE = np.vstack([_GREYS, [(246, 241, 233), (222, 233, 241), UNMEASURED_COLOUR], RAMP])
 _PAPER, _OUTLINE, _MASONRY, _GLASS, _UNMEASURED, _FIRST_WIDTH = 0, 10, 16, 17, 18, 19
 
 
@@ -74,14 +75,37 @@ def draw_picture(pattern: Pattern) -> Image.Image:
         box = to_pixels(np.array([[left, top], [right, bottom]])) + np.array([[-1], [1]])
         canvas.rectangle(box.ravel().tolist(), fill, _OUTLINE, width=3)
 
-    image = _blank(legend=pattern.widest_mm is not None).copy()
+    image = _blank(legend=pattern.widest_measured_mm is not None).copy()
+    _extend_legend(image, pattern)
     canvas = ImageDraw.Draw(image)
-    rectangle(0, 0, facade.width_m, facade.height_m, _MASONRY)
+    if facade.outline_m:
+        ring = to_pixels(np.array([*facade.outline_m, *facade.outline_m[:2]])).ravel().tolist()
+        canvas.polygon(ring, _MASONRY)
+        canvas.line(ring, _OUTLINE, 3, joint="curve")
+    else:
+        rectangle(0, 0, facade.width_m, facade.height_m, _MASONRY)
     for opening in facade.openings:
         rectangle(*opening.bounds, _GLASS)
     for crack in pattern.cracks:
         _draw_crack(canvas, crack, to_pixels(np.array(crack.points_m)))
     return image
+
+
+def _extend_legend(image: Image.Image, pattern: Pattern) -> None:
+    """Say what the colours cannot. Their scale never changes, so that any two pictures compare."""
+    if (widest_mm := pattern.widest_measured_mm) is None:
+        return
+    off_scale = not WIDTH_CATEGORIES_MM["A"][0] <= widest_mm <= WIDEST_MM
+    if not off_scale and pattern.widest_mm is not None:
+        return
+    text, row = Image.new("L", SIZE_PX), (LEGEND_PX[1] + LEGEND_PX[3]) / 2
+    write, font = ImageDraw.Draw(text).text, ImageFont.load_default(24)
+    if off_scale:
+        write((SIZE_PX[0] - 30, row), f"Widest: {widest_mm:.4g} mm", 200, font, "rm")
+    if pattern.widest_mm is None:
+        write((76, row + 36), "Not measured", 200, font, "lm")
+        ImageDraw.Draw(image).line([(30, row + 36), (66, row + 36)], _UNMEASURED, 5)
+    image.paste(Image.fromarray(np.maximum(np.asarray(text) // 17, image)))
 
 
 def _draw_crack(canvas: ImageDraw.ImageDraw, crack: Crack, points: Floats) -> None:

@@ -13,6 +13,8 @@ SHAPE = (3, 32, 64)
 OVERSAMPLING = 4
 PEN_PX = 7
 FULL_SCALE_MM = 32.0
+SKY = 64
+"""What lies outside the outline, in the channel where an opening is 255."""
 
 
 def draw_raster(pattern: Pattern) -> NDArray[np.uint8]:
@@ -21,6 +23,9 @@ def draw_raster(pattern: Pattern) -> NDArray[np.uint8]:
     layers = [Image.new("L", size) for _ in range(SHAPE[0])]
     lines, widths, openings = (ImageDraw.Draw(layer) for layer in layers)
     scale = (np.array(size) - 1) / pattern.facade.size
+    if outline_m := pattern.facade.outline_m:
+        openings.rectangle((0, 0, *size), SKY)
+        openings.polygon((np.array(outline_m) * scale).ravel().tolist(), 0)
     for opening in pattern.facade.openings:
         openings.rectangle((np.array(opening.bounds) * np.tile(scale, 2)).tolist(), 255)
     for crack in pattern.cracks:

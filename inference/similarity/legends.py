@@ -6,7 +6,15 @@ import numpy as np
 from scipy import ndimage
 
 from crackgen.patterns import Floats
-from crackgen.pictures import BASELINE_PX, FACADE_BOX_PX, LEGEND_PX, RAMP, RAMP_MM, SIZE_PX
+from crackgen.pictures import (
+    BASELINE_PX,
+    FACADE_BOX_PX,
+    LEGEND_PX,
+    RAMP,
+    RAMP_MM,
+    SIZE_PX,
+    UNMEASURED_COLOUR,
+)
 from inference.similarity.ink import Pixels
 
 COLOUR_TOLERANCE = 25
@@ -16,13 +24,18 @@ def read_widths(pixels: Pixels, corners: Floats, lines: list[Floats]) -> Sequenc
     """The width at each point of each line, or None for each if there is no legend to go by."""
     if not _has_legend(pixels, corners):
         return [None] * len(lines)
-    widths = []
+    widths: list[Floats | None] = []
     for line in lines:
         # The darkest of the nearest pixels is the least mixed with the wall's colour.
         near = np.stack([_colours(pixels, line + np.array(step) - 1) for step in np.ndindex(3, 3)])
         darkest = near[near.sum(axis=2).argmin(axis=0), np.arange(len(line))]
-        nearest = ((darkest[:, None] - RAMP) ** 2).sum(axis=2).argmin(axis=1)
-        widths.append(ndimage.median_filter(RAMP_MM[nearest], 5, mode="mirror"))
+        nearest = ((darkest[:, None] - [*RAMP, UNMEASURED_COLOUR]) ** 2).sum(axis=2).argmin(axis=1)
+        if np.median(nearest) >= len(RAMP):
+            widths.append(None)
+        else:
+            widths.append(
+                ndimage.median_filter(RAMP_MM.take(nearest, mode="clip"), 5, mode="mirror")
+            )
     return widths
 
 
