@@ -1,0 +1,1 @@
+"""Real facades as patterns: from photos, from tracings and from finite-element grids."""

@@ -1,0 +1,160 @@
+"""Crack-width grids as finite-element programs, NumPy and spreadsheets save them."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from crackgen.images import UnreadableFile
+from crackgen.patterns import Floats
+from inference.facades.meshes import on_a_grid
+from labelling.agreement.cells import _text_rows, key
+from labelling.agreement.ratings import TableError
+from labelling.agreement.scales import is_blank
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".npy")
+MAX_CELLS = 4_000_000
+TOO_LARGE = f"It has over {MAX_CELLS:,} cells. Sample the results on a coarser grid."
+LONGEST_M = 200
+"""Coordinates that span more than this are in millimetres."""
+AXES = {axis: {axis, f"{axis}m", f"{axis}mm", f"{axis}coord", f"coord{axis}"} for axis in "xyz"}
+
+Row = tuple[int, list[str]]
+
+
+class Grid(NamedTuple):
+    widths_mm: Floats
+    """Rows from the top, with NaN where there is no wall."""
+    size_m: tuple[float, float] | None = None
+
+
+def read_grid(path: Path) -> Grid:
+    if path.suffix.lower() == ".npy":
+        return Grid(_array(path))
+    try:
+        rows = [(n, cells[cells[0] == "#" :]) for n, cells in _text_rows(path) if any(cells)]
+    except TableError as error:
+        raise UnreadableFile(str(error).replace(" or as .xlsx", "")) from error
+    if sum(len(cells) for _, cells in rows) > MAX_CELLS:
+        raise UnreadableFile(TOO_LARGE)
+    for number, (_, cells) in enumerate(rows[:30]):
+        if len(axes := [n for n, cell in enumerate(cells) if _axis(cell)]) >= 2 < len(cells):
+            return _from_points(cells, axes, _body(rows[number + 1 :]))
+    return _from_cells(_body(rows))
+
+
+def _array(path: Path) -> Floats:
+    try:
+        array = np.lib.format.open_memmap(path, "r")
+    except (ValueError, OSError) as error:
+        raise UnreadableFile("It is not a whole NumPy array. Save it with numpy.save.") from error
+    if array.size > MAX_CELLS:
+        raise UnreadableFile(TOO_LARGE)
+    if array.dtype.kind not in "fiu":
+        raise UnreadableFile("It does not hold numbers. Save the widths in mm as floats.")
+    return np.array(array.squeeze(), float)
+
+
+def _axis(heading: str) -> str:
+    return next((axis for axis, names in AXES.items() if key(heading) in names), "")
+
+
+def _value(cell: str) -> float:
+    """NaN for an empty cell, and infinite for text."""
+    try:
+        return float(cell.replace(",", ".").replace("\u2212", "-"))
+    except ValueError:
+        return np.nan if is_blank(cell) else np.inf
+
+
+def _numbers(rows: list[Row], columns: range | list[int]) -> Floats:
+    values = np.array([[_value(cells[column]) for column in columns] for _, cells in rows])
+    for row, column in np.argwhere(np.isinf(values))[:1]:
+        line, cells = rows[row]
+        raise UnreadableFile(
+            f"Line {line} has {cells[columns[column]][:30]!r} among its numbers. "
+            "Correct that cell, or empty it."
+        )
+    return values
+
+
+def _even(rows: list[Row]) -> int:
+    """The number of cells in every row."""
+    if len(rows) < 3:
+        raise UnreadableFile(
+            "It is not a grid of crack widths. Give a number in mm for each cell of the facade."
+        )
+    usual = Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
+    if odd := [line for line, cells in rows if len(cells) < usual or any(cells[usual:])]:
+        raise UnreadableFile(
+            f"Line {odd[0]} does not have {usual} cells as the others do. Export the grid again; "
+            "with decimal commas, put semicolons between the cells."
+        )
+    return usual
+
+
+def _is_title(cells: list[str]) -> bool:
+    """A row of words, rather than one of numbers with a label or a slip among them."""
+    values = np.array([_value(cell) for cell in cells[:200]])
+    return bool(np.isinf(values).any() and np.isfinite(values).sum() <= np.isinf(values).sum())
+
+
+def _body(rows: list[Row]) -> list[Row]:
+    """Without the titles, units and notes above and below it."""
+    start, end = (
+        next((n for n, (_, cells) in enumerate(order) if not _is_title(cells)), len(rows))
+        for order in (rows, rows[::-1])
+    )
+    return rows[start : len(rows) - end]
+
+
+def _is_scale(values: Floats) -> bool:
+    """Evenly spaced, as an index or a coordinate is."""
+    steps = np.diff(values)
+    return len(steps) > 1 and bool(steps[0]) and np.allclose(steps, steps.mean(), rtol=0.1, atol=0)
+
+
+def _from_cells(rows: list[Row]) -> Grid:
+    count, top = _even(rows), rows[0][1]
+    if _is_scale(np.array([_value(cell) for cell in top[1:]]).clip(max=1e9)):
+        top[0] = top[0] if np.isfinite(_value(top[0])) else ""  # Such as "y/x", in the corner.
+    values = _numbers(rows, range(count))
+    values = values[:, ~np.isnan(values).all(axis=0)]
+    if min(values.shape) < 3:
+        return Grid(values)
+    xs, ys = values[0, 1:], values[1:, 0]
+    if not (_is_scale(xs) and _is_scale(ys)):  # A crack along one edge may taper evenly too.
+        return Grid(values[int(_counts(values[0])) :, int(_counts(values[:, 0])) :])
+    if _counts(xs) and _counts(ys):
+        return Grid(values[1:, 1:])
+    upright = values[1:, 1:][np.argsort(-ys)][:, np.argsort(xs)]
+    return Grid(upright, _in_metres([np.ptp(s) * len(s) / (len(s) - 1) for s in (xs, ys)]))
+
+
+def _counts(values: Floats) -> bool:
+    return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
+
+
+def _in_metres(size: Floats | list[float]) -> tuple[float, float]:
+    width, height = np.divide(size, 1000 if max(size) > LONGEST_M else 1).tolist()
+    return width, height
+
+
+def _from_points(header: list[str], axes: list[int], rows: list[Row]) -> Grid:
+    """One row a node or an element."""
+    others = [n for n, name in enumerate(header) if name and n not in axes]
+    named = [n for n in others if any(word in key(header[n]) for word in ("width", "ecw"))]
+    if len(named or others) != 1:
+        raise UnreadableFile('Name one column "width_mm", beside the columns "x" and "y".')
+    if _even(rows) < len(header):
+        raise UnreadableFile("Its rows are shorter than its header. Export it again.")
+    values = _numbers(rows, [*sorted(axes, key=lambda n: _axis(header[n])), *(named or others)])
+    values = values[np.isfinite(values).all(axis=1)]
+    spans = np.ptp(values[:, :-1], axis=0) if len(values) else np.zeros(2)
+    plane = np.sort(np.argsort(spans)[-2:])  # Of three axes, the wall is thinnest along one.
+    if not spans[plane].all():
+        raise UnreadableFile("Its widths do not cover an area. Export those of the whole facade.")
+    points = values[:, plane] - values[:, plane].min(axis=0)
+    widths, size = on_a_grid(points, values[:, -1])
+    return Grid(widths[::-1], _in_metres(size))

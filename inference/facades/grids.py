@@ -1,0 +1,111 @@
+"""From a finite-element model's grid of crack widths to a pattern."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import ValidationError
+from scipy import ndimage
+from skimage.morphology import skeletonize
+
+from crackgen import Crack, Facade, Pattern
+from crackgen.images import UnreadableFile
+from crackgen.patterns import Floats, first_fault
+from inference.facades.grid_files import read_grid
+from inference.facades.openings import opening_between
+from inference.similarity.drawings import NOMINAL_HEIGHT_M
+from inference.similarity.tracing import trace_lines
+
+NARROWEST_MM = 0.1
+BACKGROUND, FAINTEST = 5, 0.02
+"""A smeared-crack model opens a little everywhere. A crack is this many times wider than the median
+cell, and at least this share of the widest."""
+WORKING_PX = 400
+SHORTEST_CRACK = 0.03
+"""As a share of the facade's diagonal."""
+
+
+def pattern_from_grid(
+    grid: ArrayLike | Path, *, size_m: tuple[float, float] | None = None
+) -> Pattern:
+    """The pattern in an array, a CSV file or an NPY file of crack widths in mm.
+
+    Rows run from the top of the facade. NaN marks an opening, or the sky beside a gable. Without
+    the facade's width and height, the cells are square. A model that has not cracked gives a
+    pattern without cracks.
+    """
+    if isinstance(grid, Path):
+        grid, found_m = read_grid(grid)
+        size_m = size_m or found_m
+    widths = _checked(np.asarray(grid, float))
+    rows, columns = widths.shape
+    size = np.array(size_m or (NOMINAL_HEIGHT_M * columns / rows, NOMINAL_HEIGHT_M)).round(3)
+    try:
+        return Pattern(facade=_facade(np.isnan(widths), size), cracks=_cracks(widths, size))
+    except ValidationError as error:
+        raise UnreadableFile(f"It does not describe a facade ({first_fault(error)}).") from error
+
+
+def _checked(widths: Floats) -> Floats:
+    """With the bottom row first, and without a margin of NaN."""
+    if widths.ndim != 2 or min(widths.shape) < 3:
+        raise UnreadableFile(
+            f"Its shape is {widths.shape}. A grid of crack widths has two axes, rows and columns, "
+            "with at least 3 cells along each."
+        )
+    if np.isinf(widths).any() or (widths > 1000).any():
+        raise UnreadableFile("It has cracks over 1,000 mm wide. Give the widths in mm.")
+    known = ~np.isnan(widths)
+    if known.mean() < 0.5 and not (widths < NARROWEST_MM / 10).any():
+        return np.nan_to_num(widths)[::-1]  # Only the cracked cells were filled in.
+    return widths[ndimage.find_objects(known.astype(int))[0]][::-1]
+
+
+def _facade(void: NDArray[np.bool_], size: Floats) -> Facade:
+    cell = size / void.shape[::-1]
+    holes, _ = ndimage.label(void)
+    openings = []
+    for rows, columns in ndimage.find_objects(holes):
+        if rows.stop < len(void):
+            corners = [(columns.start, rows.start), (columns.stop, rows.stop)]
+            openings.append(opening_between(cell * corners))
+    return Facade(width_m=size[0], height_m=size[1], openings=tuple(openings))
+
+
+def _cracks(widths: Floats, size: Floats) -> tuple[Crack, ...]:
+    median, widths = np.nanmedian(widths.clip(0)), np.nan_to_num(widths).clip(0)
+    widest = widths.max()
+    least = max(NARROWEST_MM, FAINTEST * widest, min(BACKGROUND * median, (median + widest) / 2))
+    if widest < least or median == widest:
+        return ()
+    shape = np.maximum(3, (size[::-1] / size.max() * WORKING_PX).round()).astype(int)
+    zoom = shape / widths.shape
+    ridges = widths * (widths >= ndimage.maximum_filter(widths, 3) / 2)
+    pooled = ndimage.maximum_filter(ridges, np.ceil(1 / zoom).astype(int))
+    fine = ndimage.zoom(pooled, zoom, order=0, mode="nearest", grid_mode=True)
+    # Cells that meet only at a corner belong to one crack.
+    cracked = ndimage.maximum_filter(fine >= least, 3)
+    reach = ndimage.distance_transform_edt(cracked)
+    points = np.argwhere(skeletonize(cracked))[:, ::-1].astype(float)
+    shortest_px = max(SHORTEST_CRACK * np.hypot(*shape), 1.2 * zoom.max())
+    lines = trace_lines(points, shortest_px=shortest_px)
+    return tuple(_crack(line, fine, reach, size) for line in lines)
+
+
+def _crack(line: Floats, widths: Floats, reach: Floats, size: Floats) -> Crack:
+    """Its width is the greatest across the cracked band, and it starts at its wider end."""
+    at = line[:, ::-1].astype(int)
+    radii = reach[*at.T].astype(int)
+    widths_mm = np.array(
+        [
+            widths[max(0, row - r) : row + r + 1, max(0, column - r) : column + r + 1].max()
+            for (row, column), r in zip(at, radii, strict=True)
+        ]
+    )
+    for end, inner in ((0, 1), (-1, -2)):  # Thinning has shortened the band by its half width.
+        heading = line[end] - line[inner]
+        line[end] += (radii[end] - 1) * heading / np.hypot(*heading)
+    points_m = ((line + 0.5) / widths.shape[::-1]).clip(0, 1) * size
+    first, last = (half.mean() for half in np.array_split(widths_mm, 2))
+    order = -1 if last > first else 1
+    return Crack.through(points_m[::order], widths_mm[::order])
