@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike, NDArray
 from pydantic import ValidationError
 from scipy import ndimage
@@ -10,7 +11,7 @@ from skimage.morphology import skeletonize
 
 from crackgen import Crack, Facade, Pattern
 from crackgen.images import UnreadableFile
-from crackgen.patterns import Floats, first_fault
+from crackgen.patterns import Floats, Points, first_fault
 from inference.facades.grid_files import read_grid
 from inference.facades.openings import opening_between
 from inference.similarity.drawings import NOMINAL_HEIGHT_M
@@ -69,7 +70,16 @@ def _facade(void: NDArray[np.bool_], size: Floats) -> Facade:
         if rows.stop < len(void):
             corners = [(columns.start, rows.start), (columns.stop, rows.stop)]
             openings.append(opening_between(cell * corners))
-    return Facade(width_m=size[0], height_m=size[1], openings=tuple(openings))
+    outline_m = _outline(void, cell) if void[-1].any() else None
+    return Facade(width_m=size[0], height_m=size[1], openings=tuple(openings), outline_m=outline_m)
+
+
+def _outline(void: NDArray[np.bool_], cell: Floats) -> Points:
+    """The ground, and the top of each column of cells."""
+    rows, columns = void.shape
+    tops = np.column_stack([np.linspace(0, columns, columns), rows - void[::-1].argmin(axis=0)])
+    skyline = shapely.LineString(tops[::-1]).simplify(1.5).coords
+    return tuple(map(tuple, (cell * [(0, 0), (columns, 0), *skyline]).round(3).tolist()))
 
 
 def _cracks(widths: Floats, size: Floats) -> tuple[Crack, ...]:
