@@ -13,6 +13,8 @@ SHAPE = (3, 32, 64)
 OVERSAMPLING = 4
 PEN_PX = 7
 FULL_SCALE_MM = 32.0
+ASSUMED_WIDTH_MM = 20.0
+"""What a network is shown where a width is unknown."""
 SKY = 64
 """What lies outside the outline, in the channel where an opening is 255."""
 

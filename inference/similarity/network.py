@@ -22,6 +22,9 @@ def _stage(inputs: int, outputs: int, *, kernel: int = 3, stride: int = 2) -> nn
 class SiameseNetwork(nn.Module):
     """Nothing is pooled across the facade, because a crack's position carries its cause."""
 
+    trial_widths_mm: tuple[float, ...] = (10.0, 20.0, 27.5)
+    """A pattern without widths is tried at each of these."""
+
     def __init__(self, questions: int, levels: int) -> None:
         super().__init__()
         self.encoder = nn.Sequential(
@@ -65,7 +68,13 @@ class SiameseNetwork(nn.Module):
         return torch.cat([self(batch.to(device)).cpu() for batch in batches]).numpy()
 
     @torch.inference_mode()
+    def chances(self, distances: NDArray[np.float32]) -> NDArray[np.float32]:
+        """`probabilities`, for arrays."""
+        return (
+            self.probabilities(torch.from_numpy(distances).to(self.log_gaps.device)).cpu().numpy()
+        )
+
     def scores(self, distances: NDArray[np.float32]) -> NDArray[np.float32]:
         """The mean rating to expect at these distances."""
-        chances = self.probabilities(torch.from_numpy(distances).to(self.log_gaps.device)).cpu()
-        return (chances @ torch.arange(chances.shape[-1], dtype=chances.dtype)).numpy()
+        chances = self.chances(distances)
+        return chances @ np.arange(chances.shape[-1], dtype=np.float32)

@@ -7,12 +7,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from crackgen.images import open_image
-from crackgen.rasters import SHAPE, draw_raster
+from crackgen.rasters import ASSUMED_WIDTH_MM, SHAPE, draw_raster
 from inference.similarity.drawings import read_pattern
 from inference.similarity.errors import NotAPattern
 from inference.similarity.ink import find_ink, working_copy
-
-ASSUMED_WIDTH_MM = 20.0
 
 
 def raster_of(path: Path) -> NDArray[np.uint8]:

@@ -4,31 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crackgen import Pattern
-from crackgen.patterns import WIDTH_CATEGORIES_MM, Floats
-from crackgen.rasters import draw_raster
+from crackgen.rasters import ASSUMED_WIDTH_MM, draw_raster
+from inference.similarity.causes import Causes, distances_between
 from inference.similarity.network import SiameseNetwork
+from inference.similarity.scoring import (
+    OVERALL,
+    PATTERN,
+    SEVERITY,
+    Embeddings,
+    Similarity,
+    embed_patterns,
+    similarities,
+)
 
-PATTERN, SEVERITY, OVERALL = range(3)
-NEIGHBOURS = 3
-"""A cause is as near as the mean of this many of its nearest patterns."""
-SHARPNESS = np.linspace(0, 6, 25)
-"""It stops at 6 because a library is tidier than the facades that are compared with it."""
-PROBES = 600
-REACH = 1.6
-"""How many times farther from the library than its own outliers a pattern may still lie."""
-
-Embeddings = NDArray[np.float32]
+__all__ = ["Index", "Match", "Ranking", "embed_patterns"]
 
 
 @dataclass(frozen=True)
-class Match:
+class Match(Similarity):
     row: int
-    pattern: float
-    severity: float | None
-    overall: float
 
 
 @dataclass(frozen=True)
@@ -37,67 +33,70 @@ class Ranking:
     causes: list[tuple[str, float]]
     """With their probabilities, best first. Empty unless the pattern was recognised."""
     matches: list[Match]
-
-
-def embed_patterns(network: SiameseNetwork, patterns: Sequence[Pattern]) -> Embeddings:
-    return network.embed(np.stack([draw_raster(pattern) for pattern in patterns]))
+    drivers: list[float]
+    """For each of the pattern's cracks, its share in the best match. They add up to 1."""
 
 
 class Index:
-    """A library as one model sees it. Its own patterns, left out in turn, calibrate it."""
+    """A library as one model sees it. `embeddings` come from `embed_patterns`, in any batches."""
 
     def __init__(
         self, network: SiameseNetwork, embeddings: Embeddings, causes: Sequence[str]
     ) -> None:
         self.network = network
-        self.embeddings = np.ascontiguousarray(embeddings.transpose(1, 2, 0))
-        self.squares = (self.embeddings**2).sum(axis=1, keepdims=True)
-        self.causes, labels = np.unique(causes, return_inverse=True)
-        self.rows_by_cause = [np.flatnonzero(labels == label) for label in range(len(self.causes))]
-        probes = np.unique(np.linspace(0, len(labels) - 1, PROBES).astype(int))
-        distances = self._distances(embeddings[probes])[PATTERN]
-        distances[np.arange(len(probes)), probes] = np.inf
-        gaps = self._gaps_to_causes(distances)
-        right = (np.arange(len(probes)), labels[probes])
-        self.sharpness = max(SHARPNESS, key=lambda s: np.log(_shares(gaps, s)[right]).sum())
-        self.reach = REACH * float(np.quantile(gaps.min(axis=1), 0.99))
-        self.accuracy = float((gaps.argmin(axis=1) == labels[probes]).mean())
+        self.embeddings = np.ascontiguousarray(embeddings.transpose(1, 0, 2))
+        self.squares = np.einsum("qnd,qnd->qn", self.embeddings, self.embeddings)
+        self.unmeasured = np.isnan(self.squares[SEVERITY])
+        self.causes = Causes(self.embeddings[PATTERN], causes)
+
+    @property
+    def accuracy(self) -> float:
+        """How often a library pattern, left out, gets its own cause first."""
+        return self.causes.accuracy
 
     def rank(self, pattern: Pattern, *, top: int) -> Ranking:
-        """Without widths, each library pattern is met at the width category that suits it best."""
+        """Where a width is unknown on either side, the two are met at like widths."""
+        if not pattern.cracks:
+            return Ranking(False, [], [], [])
         measured = pattern.widest_mm is not None
-        widths_mm = [(low + high) / 2 for low, high in WIDTH_CATEGORIES_MM.values()]
-        variants = [pattern] if measured else [pattern.with_widest(width) for width in widths_mm]
-        distances = self._distances(embed_patterns(self.network, variants)).min(axis=1)
-        rows = np.argsort(distances[OVERALL], kind="stable")[:top]
+        widths_mm = [ASSUMED_WIDTH_MM, *(() if measured else self.network.trial_widths_mm)]
+        variants = [pattern.with_widest(width_mm) for width_mm in widths_mm] + [pattern] * measured
+        queries = embed_patterns(self.network, variants)
+        shape, overall = (self._distances(queries, question) for question in (PATTERN, OVERALL))
+        rows = np.argpartition(overall, min(top, len(overall)) - 1)[:top]
+        rows = rows[np.lexsort((rows, overall[rows]))]
+        severity = np.linalg.norm(self.embeddings[SEVERITY, rows] - queries[-1, SEVERITY], axis=1)
+        distances = np.column_stack(
+            [shape[rows], severity if measured else severity * np.nan, overall[rows]]
+        )
         matches = [
-            Match(row, scores[PATTERN], scores[SEVERITY] if measured else None, scores[OVERALL])
-            for row, scores in zip(
-                rows.tolist(), self.network.scores(distances[:, rows].T).tolist(), strict=True
+            Match(**vars(similarity), row=row)
+            for similarity, row in zip(
+                similarities(self.network, distances), rows.tolist(), strict=True
             )
         ]
-        gaps = self._gaps_to_causes(distances[None, PATTERN])
-        if gaps.min() > self.reach:
-            return Ranking(False, [], matches)
-        shares = _shares(gaps, self.sharpness)[0]
-        causes = [(str(self.causes[i]), float(shares[i])) for i in gaps[0].argsort(kind="stable")]
-        return Ranking(True, causes, matches)
-
-    def _distances(self, queries: Embeddings) -> Embeddings:
-        """Shaped (questions, queries, library patterns)."""
-        queries = queries.transpose(1, 0, 2)
-        squares = (queries**2).sum(axis=2, keepdims=True) + self.squares
-        distances: Embeddings = np.sqrt((squares - 2 * queries @ self.embeddings).clip(0))
-        return distances
-
-    def _gaps_to_causes(self, distances: Embeddings) -> Floats:
-        nearest = [np.sort(distances[:, rows])[:, :NEIGHBOURS] for rows in self.rows_by_cause]
-        return (
-            np.column_stack([gaps.mean(axis=1) for gaps in nearest]).astype(float).clip(1e-6, 1e6)
+        causes = self.causes.chances(shape)
+        drivers = self._drivers(
+            variants[-1 if measured else 0], self.embeddings[PATTERN, overall.argmin()]
         )
+        return Ranking(bool(causes), causes, matches, drivers)
 
+    def _distances(self, queries: Embeddings, question: int) -> Embeddings:
+        """The first query has the width that is assumed for unmeasured library patterns."""
+        each = distances_between(
+            queries[:, question], self.embeddings[question], self.squares[question]
+        )
+        return np.where(self.unmeasured, each[0], each[1:].min(axis=0))
 
-def _shares(gaps: Floats, sharpness: float) -> Floats:
-    """Only the ratio of the gaps counts, so that far from every cause none is certain."""
-    weights = gaps**-sharpness
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+    def _drivers(self, pattern: Pattern, target: Embeddings) -> list[float]:
+        """How much farther from the target the pattern would be without each crack."""
+        if len(pattern.cracks) == 1:
+            return [1.0]
+        alone = np.stack(
+            [draw_raster(pattern.model_copy(update={"cracks": (c,)})) for c in pattern.cracks]
+        )
+        runner_up, whole = np.sort(alone, axis=0)[-2:]
+        rasters = np.concatenate([whole[None], np.where(alone == whole, runner_up, whole)])
+        gaps = np.linalg.norm(self.network.embed(rasters)[:, PATTERN] - target, axis=1)
+        losses = (gaps[1:] - gaps[0]).clip(0).astype(float) + 1e-9
+        return (losses / losses.sum()).tolist()  # type: ignore[no-any-return]

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+
+from crackgen import Crack, Facade, Pattern, generate, load_catalogue
+from inference.similarity.cards import STARTER
+from inference.similarity.errors import NotAPattern
+from inference.similarity.files import load_network
+from inference.similarity.scoring import score_pair, score_pairs
+from inference.similarity.search import Index, embed_patterns
+from inference.similarity.stock import stock_patterns
+
+CATALOGUE = load_catalogue()
+NETWORK = load_network(STARTER)
+
+
+def make(name, seed=0):
+    archetype = CATALOGUE.archetypes[name]
+    return generate(archetype, CATALOGUE.families[archetype.family], seed=seed)
+
+
+def wall(*lines):
+    cracks = [Crack(points_m=line) for line in lines]
+    return Pattern(facade=Facade(width_m=10, height_m=3), cracks=cracks)
+
+
+STAR = wall([(7, 0.5), (9, 2.5)], [(7, 2.5), (9, 0.5)], [(1, 1), (1, 2)], [(6, 1.5), (9.5, 1.5)])
+
+
+@pytest.fixture(scope="module")
+def library():
+    archetypes = [CATALOGUE.archetypes[name] for name in ("23", "24", "32")]
+    stock = [entry for archetype in archetypes for entry in stock_patterns(CATALOGUE, archetype)]
+    patterns, causes = zip(*stock, strict=True)
+    return embed_patterns(NETWORK, patterns), list(causes)
+
+
+def test_a_score_is_symmetric_and_highest_for_a_pattern_against_itself():
+    first, others = make("23"), [make("23", 1), make("102"), make("23").with_widest(0.2)]
+    same = score_pair(first, first, model=STARTER)
+    there = score_pairs((first, other) for other in others)
+    back = score_pairs((other, first) for other in others)
+    for question in ("pattern", "severity", "overall"):
+        scores = [getattr(score, question) for score in there]
+        assert scores == pytest.approx([getattr(score, question) for score in back], abs=1e-4)
+        assert max(scores) <= getattr(same, question)
+        assert scores == pytest.approx([np.dot(s.spread[question], range(4)) for s in there])
+    assert there[0].pattern > 2 > there[1].pattern
+    assert there[2].severity < 1
+
+
+def test_an_unknown_width_gives_no_severity_and_no_cracks_no_score():
+    measured, drawn = make("23"), wall([(5, 0), (5, 1.5)])
+    score = score_pair(measured, drawn)
+    assert (score.severity, score.spread["severity"]) == (None, None)
+    assert score.overall == pytest.approx(
+        score_pair(drawn, measured.with_widest(2)).overall, abs=0.05
+    )
+    with pytest.raises(NotAPattern, match="pair 1 has no cracks"):
+        score_pair(measured, wall())
+
+
+def test_an_engineers_single_unmeasured_case_is_found(library):
+    embeddings, causes = library
+    assert not Index(NETWORK, embeddings, causes).rank(STAR, top=1).recognised
+    embeddings = np.concatenate([embeddings, embed_patterns(NETWORK, [STAR])])
+    for cause in ("Vehicle impact", causes[0]):
+        index = Index(NETWORK, embeddings, [*causes, cause])
+        ranking = index.rank(STAR.with_widest(2), top=2)
+        assert ranking.causes[0][0] == cause
+        own, other = ranking.matches
+        assert (own.row, own.severity, own.spread["severity"]) == (len(causes), None, None)
+        assert own.overall > 2.7
+        assert sum(other.spread["severity"]) == pytest.approx(1)
+        assert index.accuracy > 0.95
+
+
+def test_a_library_of_one_pattern_answers():
+    ranking = Index(NETWORK, embed_patterns(NETWORK, [STAR]), ["Impact"]).rank(STAR, top=6)
+    assert (ranking.causes, len(ranking.matches)) == ([("Impact", 1)], 1)
+
+
+def test_the_crack_that_fits_drives_the_match(library):
+    index = Index(NETWORK, *library)
+    ranking = index.rank(wall([(8, 2), (8.3, 2.05)], [(5, 0), (5, 1.5)]), top=1)
+    assert library[1][ranking.matches[0].row] == CATALOGUE.archetypes["23"].cause
+    assert sum(ranking.drivers) == pytest.approx(1)
+    assert ranking.drivers[1] > 0.9
+    assert not index.rank(wall(), top=1).recognised
