@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from safetensors import safe_open
 
 from crackgen.raters import QUESTIONS, TOP_SCORE
@@ -22,10 +22,26 @@ class Recipe(BaseModel, frozen=True):
     learning_rate: float = 3e-3
     weight_decay: float = 0.05
     seed: int = 0
+    preset: Literal["fissura", "paper"] = "fissura"
+    """Which network, loss and schedule."""
+    narrowing: int = Field(1, ge=1, le=32)
+    """Every layer of the paper's network is this many times narrower than at full size."""
+
+    @classmethod
+    def paper(cls, *, seed: int = 0, epochs: int = 40, narrowing: int = 1) -> Self:
+        """Squared error on the mean ratings, by Adam from 1e-4. The batch size is assumed."""
+        return cls(
+            preset="paper",
+            epochs=epochs,
+            learning_rate=1e-4,
+            weight_decay=0,
+            seed=seed,
+            narrowing=narrowing,
+        )
 
 
 class Epoch(BaseModel):
-    """Mean negative log-likelihood of a rating."""
+    """Mean negative log-likelihood of a rating; in the paper's preset, mean squared error."""
 
     fit_loss: float
     validation_loss: float

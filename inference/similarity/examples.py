@@ -7,20 +7,16 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from crackgen import Pattern
 from crackgen.patterns import Floats
 from crackgen.rasters import SHAPE, draw_raster
+from inference.similarity.splits import Flags, Rows, Split, random_split
 
 Answers = Mapping[str, int | None]
 RatedPair = tuple[Pattern, Pattern, Sequence[Answers]]
-Rows = NDArray[np.intp]
 
 MIN_PAIRS = 5
-TEST_SHARE_OF_IMAGES = 1 / (1 + 3**0.5)
-"""The pairs among this share of the images are a third as many as those among the rest."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +28,12 @@ class Examples:
     """The two images of each pair, shaped (pairs, 2)."""
     votes: NDArray[np.float32]
     """How many raters gave each level, shaped (pairs, questions, levels)."""
+    chosen: Flags | None = None
+    """The pairs that a model chose. They are no fair sample, so they are never tested on."""
+
+    @property
+    def testable(self) -> Flags:
+        return np.ones(len(self.pairs), bool) if self.chosen is None else ~self.chosen
 
     @classmethod
     def of(
@@ -52,36 +54,21 @@ class Examples:
 
     def means(self) -> Floats:
         """Shaped (pairs, questions), and NaN where nobody could say."""
-        votes = self.votes.astype(float)
-        with np.errstate(invalid="ignore"):
-            return np.asarray(votes @ np.arange(votes.shape[2]) / votes.sum(axis=2))
+        return mean_ratings(self.votes)
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(self.rasters.data)
         digest.update(self.votes.data)
         return digest.hexdigest()
 
-    def split(self, seed: int) -> tuple[Rows, Rows, Rows]:
-        """Pairs to fit on, to choose the best epoch on, and to test on: a quarter, as in the paper.
-
-        No test pair shares an image with the others. Where images link too many pairs into one
-        web, the images are split instead, and pairs with one on each side are dropped.
-        """
+    def split(self, seed: int) -> Split:
         if len(self.pairs) < MIN_PAIRS:
             raise ValueError(f"Training needs at least {MIN_PAIRS} rated pairs.")
-        rng, images = np.random.default_rng(seed), len(self.rasters)
-        order = rng.permutation(len(self.pairs))
-        links = sparse.coo_array((np.ones(len(self.pairs)), self.pairs.T), (images, images))
-        web = csgraph.connected_components(links, directed=False)[1][self.pairs[order, 0]]
-        tested = max(2, len(order) // 4)
-        if np.bincount(web).max() <= max(1, tested // 4):
-            webs = web[np.sort(np.unique(web, return_index=True)[1])]
-            is_test = np.isin(web, webs[np.bincount(web)[webs].cumsum() <= tested])
-            rest, test = order[~is_test], order[is_test]
-        else:
-            sides = (rng.permutation(images) < TEST_SHARE_OF_IMAGES * images)[self.pairs[order]]
-            rest, test = order[~sides.any(axis=1)], order[sides.all(axis=1)]
-        if len(rest) < 2:
-            rest, test = order, order[:0]
-        validated = max(1, len(rest) // 10)
-        return rest[validated:], rest[:validated], test
+        rows = np.arange(len(self.pairs))
+        return random_split(self.pairs, rows, testable=self.testable, seed=seed)
+
+
+def mean_ratings(votes: NDArray[np.float32]) -> Floats:
+    """Over the last axis, and NaN where nobody could say."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(votes @ np.arange(votes.shape[-1], dtype=float) / votes.sum(axis=-1))

@@ -6,7 +6,7 @@ from safetensors.torch import load_file, save
 
 from inference.devices import best_device
 from inference.similarity.cards import Card, read_card
-from inference.similarity.network import SiameseNetwork
+from inference.similarity.network import SiameseNetwork, new_network
 
 
 def model_bytes(network: SiameseNetwork, card: Card) -> bytes:
@@ -16,6 +16,6 @@ def model_bytes(network: SiameseNetwork, card: Card) -> bytes:
 
 def load_network(path: Path) -> SiameseNetwork:
     card = read_card(path)
-    network = SiameseNetwork(len(card.questions), card.levels)
+    network = new_network(card.recipe, len(card.questions), card.levels)
     network.load_state_dict(load_file(path))
     return network.to(best_device()).eval()

@@ -5,18 +5,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from crackgen.rasters import SHAPE
+from inference.similarity.cards import Recipe
+from inference.similarity.convolutions import first_format_encoder, paper_encoder
 
-DIMENSIONS = 24
 BATCH = 512
-
-
-def _stage(inputs: int, outputs: int, *, kernel: int = 3, stride: int = 2) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
 
 
 class SiameseNetwork(nn.Module):
@@ -25,19 +17,9 @@ class SiameseNetwork(nn.Module):
     trial_widths_mm: tuple[float, ...] = (10.0, 20.0, 27.5)
     """A pattern without widths is tried at each of these."""
 
-    def __init__(self, questions: int, levels: int) -> None:
+    def __init__(self, encoder: nn.Module, questions: int, levels: int) -> None:
         super().__init__()
-        self.encoder = nn.Sequential(
-            _stage(SHAPE[0], 16, kernel=5),
-            _stage(16, 32),
-            _stage(32, 48),
-            _stage(48, 48, stride=1),
-            nn.Flatten(),
-            nn.Linear(48 * (SHAPE[1] // 8) * (SHAPE[2] // 8), 192),
-            nn.ReLU(inplace=True),
-            nn.Linear(192, questions * DIMENSIONS),
-            nn.Unflatten(1, (questions, DIMENSIONS)),
-        )
+        self.encoder = encoder
         self.log_gaps = nn.Parameter(
             torch.tensor([-0.7] + [0.0] * (levels - 2)).repeat(questions, 1)
         )
@@ -45,8 +27,7 @@ class SiameseNetwork(nn.Module):
 
     def forward(self, rasters: Tensor) -> Tensor:
         """Embeddings, shaped (images, questions, dimensions), of 8-bit rasters."""
-        pixels = rasters.contiguous(memory_format=torch.channels_last).float() / 255
-        embeddings: Tensor = self.encoder(pixels)
+        embeddings: Tensor = self.encoder(rasters.contiguous(memory_format=torch.channels_last))
         return embeddings
 
     def probabilities(self, distances: Tensor) -> Tensor:
@@ -78,3 +59,11 @@ class SiameseNetwork(nn.Module):
         """The mean rating to expect at these distances."""
         chances = self.chances(distances)
         return chances @ np.arange(chances.shape[-1], dtype=np.float32)
+
+
+def new_network(recipe: Recipe, questions: int, levels: int) -> SiameseNetwork:
+    if recipe.preset == "paper":
+        encoder = paper_encoder(questions, narrowing=recipe.narrowing)
+    else:
+        encoder = first_format_encoder(questions)
+    return SiameseNetwork(encoder, questions, levels)

@@ -14,6 +14,7 @@ from inference.similarity.cards import STARTER, Recipe, read_card
 from inference.similarity.examples import Examples
 from inference.similarity.files import load_network
 from inference.similarity.fitting import Training
+from inference.similarity.network import new_network
 from inference.similarity.scores import macro_mae, r_squared
 from tests.labelling.test_campaign_pages import upload_images
 from tests.support import ANSWERS, add_raters, make_campaign, photo, rate
@@ -64,9 +65,8 @@ def test_a_resumed_training_equals_an_unbroken_one(examples):
 
 def test_no_image_is_on_both_sides_of_the_split():
     pairs = np.array(list(combinations(range(30), 2)))
-    fit, validation, test = Examples(
-        QUESTIONS, np.zeros(30), pairs, np.zeros((len(pairs), 3, 4))
-    ).split(0)
+    split = Examples(QUESTIONS, np.zeros(30), pairs, np.zeros((len(pairs), 3, 4))).split(0)
+    fit, validation, test = split.fit, split.validation, split.test
     assert set(pairs[test].flat).isdisjoint(pairs[np.r_[fit, validation]].flat)
     assert len(test) / (len(test) + len(fit) + len(validation)) == pytest.approx(0.25, abs=0.03)
 
@@ -101,6 +101,21 @@ def test_a_model_cites_its_snapshot_and_the_raters_left_out(db, fissura):
     assert card.trained_on.startswith("24 ratings in snapshot 1")
     assert sum(card.pairs.values()) == 12
     assert card.alpha["pattern"][1] > card.alpha["pattern"][0]
+
+
+def test_the_papers_preset_has_its_size_and_trains_from_the_command(db, fissura):
+    with torch.device("meta"):
+        full = new_network(Recipe.paper(), 3, 4)
+    assert sum(weights.numel() for weights in full.parameters()) == pytest.approx(2e8, rel=0.02)
+    campaign = make_campaign(8)
+    for rater in add_raters(campaign, 3):
+        rate(rater)
+    fissura("train", "similarity", "--campaign", "walls", "--paper-preset", "--narrowing", 32)
+    version = ModelVersion.objects.get(starter="")
+    history = version.card.history
+    assert (len(history), version.card.recipe.learning_rate) == (40, 1e-4)
+    assert history[-1].fit_loss < history[0].fit_loss
+    assert load_network(storage.local_path(version.file)).log_gaps.shape == (3, 3)
 
 
 def test_too_few_complete_pairs_are_refused(db, fissura):

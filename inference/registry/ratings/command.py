@@ -19,7 +19,21 @@ from labelling.campaigns import campaign_named
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--campaign", required=True, metavar="SLUG")
-    parser.add_argument("--epochs", type=whole_number(1, 1000), default=Recipe().epochs)
+    parser.add_argument(
+        "--epochs",
+        type=whole_number(1, 1000),
+        help=f"({Recipe().epochs}; {Recipe.paper().epochs} in the paper's preset)",
+    )
+    parser.add_argument(
+        "--paper-preset", action="store_true", help="the paper's network size, loss and schedule"
+    )
+    parser.add_argument(
+        "--narrowing",
+        type=whole_number(1, 32),
+        default=1,
+        metavar="N",
+        help="make each layer of the paper's network N times narrower",
+    )
     parser.add_argument(
         "--from-starter", action="store_true", help="start from the model of simulated ratings"
     )
@@ -33,7 +47,10 @@ def train(say: Callable[[str], None], *, leave_out: list[str], **options: Any) -
     if unknown := set(leave_out) - {rater.name for rater in raters}:
         raise Refused(f"{campaign} has no rater named {unknown.pop()}. Check the spelling.")
     register_starters()
-    choices = {name: options[name] for name in ("epochs", "seed", "from_starter")}
+    choices = {
+        name: options[name]
+        for name in ("epochs", "seed", "from_starter", "paper_preset", "narrowing")
+    }
     job = run_inline(new_training(campaign, by=None, leave_out=raters, **choices), say)
     version = ModelVersion.objects.get(pk=resolve(job.result_url).kwargs["pk"])
     if options["activate"]:

@@ -17,12 +17,18 @@ def new_training(
     campaign: Campaign,
     *,
     by: User | None,
-    epochs: int = Recipe().epochs,
+    epochs: int | None = None,
     seed: int = 0,
     from_starter: bool = False,
+    paper_preset: bool = False,
+    narrowing: int = 1,
     leave_out: Sequence[Rater] = (),
 ) -> Job:
     """The job, on a snapshot, so that later ratings change neither it nor what the model cites."""
+    if paper_preset and from_starter:
+        raise Refused("The paper's network cannot start from the starter model. Choose one.")
+    if narrowing > 1 and not paper_preset:
+        raise Refused("Only the paper's preset can be narrowed.")
     snapshot = freeze(campaign)
     left_out = [rater.pseudonym for rater in leave_out]
     require_enough(campaign, usable_rows(campaign, snapshot_frame(snapshot), left_out))
@@ -30,7 +36,8 @@ def new_training(
     levels = max(len(question.labels) for question in questions)
     if from_starter and not asks_as_the_paper([question.key for question in questions], levels):
         raise Refused("The starter model knows only the paper's questions. Train without it.")
-    recipe = Recipe(epochs=epochs, seed=seed)
+    recipe = Recipe.paper(narrowing=narrowing) if paper_preset else Recipe()
+    recipe = recipe.model_copy(update={"seed": seed, "epochs": epochs or recipe.epochs})
     if from_starter:
         recipe = recipe.model_copy(update={"learning_rate": recipe.learning_rate / 20})
     return new_job(

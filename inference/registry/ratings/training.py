@@ -33,9 +33,9 @@ def train_similarity(
         training.resume(checkpoint)
         run.report(f"Resuming after epoch {len(training.history)}.")
     run.report(
-        f"Fitting on {len(training.fit_rows):,} pairs, on the {training.device.type.upper()}."
+        f"Fitting on {len(training.split.fit):,} pairs, on the {training.device.type.upper()}."
     )
-    saved_at = time.monotonic()
+    save_at = time.monotonic() + CHECKPOINT_S
     while not training.done:
         epoch = training.run_epoch()
         done, epochs = len(training.history), training.recipe.epochs
@@ -45,9 +45,10 @@ def train_similarity(
             progress=DRAWING_SHARE + (1 - DRAWING_SHARE) * done / epochs,
             curves=loss_curves(training.history),
         )
-        if time.monotonic() - saved_at > CHECKPOINT_S:
+        if (began := time.monotonic()) > save_at:
             run.save_checkpoint(training.checkpoint())
-            saved_at = time.monotonic()
+            # The paper's network takes gigabytes to save, so it is saved less often.
+            save_at = began + max(CHECKPOINT_S, 10 * (time.monotonic() - began))
     network, card = training.finish(
         trained_on=f"{len(rows):,} {'simulated ' * campaign.simulated}ratings in {snapshot}"
         + ", starting from the starter model's simulated ratings" * from_starter,

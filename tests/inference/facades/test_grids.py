@@ -89,6 +89,6 @@ def test_the_nodes_of_an_irregular_mesh_give_the_same_crack_and_openings(tmp_pat
 
 
 def test_the_sky_beside_a_gable_gives_its_outline():
-    facade = pattern_from_grid(np.where(Y > 3 - abs(X - 4) / 4, np.nan, 0)).facade
+    facade = pattern_from_grid(np.where(3 - abs(X - 4) / 4 < Y, np.nan, 0)).facade
     corners = [(0, 0), (8, 0), (8, 2), (4, 3), (0, 2)]
     assert np.array(facade.outline_m) == pytest.approx(np.array(corners), abs=0.2)

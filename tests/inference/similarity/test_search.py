@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from crackgen import Crack, Facade, Pattern, generate, load_catalogue
+from crackgen.rasters import draw_raster
 from inference.similarity.cards import STARTER
+from inference.similarity.doubt import doubt
 from inference.similarity.errors import NotAPattern
 from inference.similarity.files import load_network
 from inference.similarity.scoring import score_pair, score_pairs
@@ -57,6 +59,13 @@ def test_an_unknown_width_gives_no_severity_and_no_cracks_no_score():
     )
     with pytest.raises(NotAPattern, match="pair 1 has no cracks"):
         score_pair(measured, wall())
+
+
+def test_the_model_is_surer_of_twins_and_opposites_than_of_what_lies_between():
+    patterns = [make("23"), make("23").with_widest(12), make("18").with_widest(1)]
+    rasters = np.stack([draw_raster(pattern) for pattern in patterns])
+    twins, between, opposites = doubt(NETWORK, rasters, np.array([[0, 0], [0, 1], [0, 2]]))
+    assert 0 <= max(twins, opposites) < between <= 1
 
 
 def test_an_engineers_single_unmeasured_case_is_found(library):
