@@ -2,6 +2,7 @@ from django.urls import path
 
 from inference.registry import views
 from inference.registry.experiments import views as experiments
+from inference.registry.experiments.papers import PAPERS
 from inference.registry.masks import views as masks
 from inference.registry.ratings import views as ratings
 
@@ -26,14 +27,13 @@ urlpatterns = [
     path("models/scorings/<int:pk>/picture/", masks.scoring_picture, name="scoring-picture"),
     path("models/scorings/<int:pk>/calibrate/", masks.calibrate, name="calibrate"),
     path("models/experiments/", experiments.index, name="experiments"),
-    path(
-        "models/experiments/tunnels/",
-        experiments.new_tunnel_experiment,
-        name="new-tunnel-experiment",
+    *(
+        path(f"models/experiments/{name}/", experiments.launch, {"paper": name}, paper.launch_route)
+        for name, paper in PAPERS.items()
     ),
     path("models/experiments/<int:pk>/", experiments.detail, name="experiment"),
     path("models/experiments/<int:pk>/picture/", experiments.picture, name="experiment-picture"),
-    path("models/experiments/<int:pk>/csv/", experiments.patches, name="experiment-csv"),
+    path("models/experiments/<int:pk>/csv/", experiments.figures, name="experiment-csv"),
     path("models/experiments/<int:pk>/delete/", experiments.delete, name="delete-experiment"),
     path("campaigns/<slug:slug>/train/", ratings.train, name="train"),
 ]

@@ -1,20 +1,25 @@
-"""The job that runs the tunnel paper's experiment."""
+"""The jobs that run the papers' experiments."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from fissura import storage
-from fissura.errors import Refused
 from fissura.jobs.running import Run
-from inference.registry.experiments.papers import TUNNELS
-from inference.registry.models import Experiment, LabelledImage, ModelVersion
+from inference.decks.experiment import design as deck_design
+from inference.decks.experiment.preparing import prepare as prepare_bridges
+from inference.decks.experiment.running import DeckExperiment
+from inference.decks.experiment.simulated import write_bridges
+from inference.decks.thermal.units import Units
+from inference.experiments.checkpoints import Resumable
+from inference.registry.experiments.papers import DECKS, TUNNELS
+from inference.registry.experiments.sources import pairs_of
+from inference.registry.models import Experiment, ModelVersion
 from inference.registry.refusing import refusing
 from inference.segmentation.files import load_model
-from inference.segmentation.pairing import Pair, pairs_in
-from inference.tunnels.experiment.design import Scale
+from inference.tunnels.experiment import design as tunnel_design
 from inference.tunnels.experiment.pictures import noise_sheet
-from inference.tunnels.experiment.preparing import prepare
+from inference.tunnels.experiment.preparing import prepare as prepare_tunnels
 from inference.tunnels.experiment.running import TunnelExperiment
 from inference.tunnels.experiment.simulated import write_tunnels
 
@@ -29,19 +34,14 @@ def tunnels(
     seed: int,
     train_on: str,
     ready_id: int | None,
-    image_ids: list[int] | None = None,
-    folders: list[str] | None = None,
+    **source: Any,
 ) -> None:
-    size = Scale(**scale)
-    run.report(f"Preparing {data}" + ", to resume" * bool(run.job.file) + ".")
+    size = tunnel_design.Scale(**scale)
+    _announce(run, data)
     with TemporaryDirectory() as scratch:
-        if image_ids:
-            pairs = _stored_pairs(image_ids)
-        elif folders:
-            pairs = pairs_in(*map(Path, folders))
-        else:
-            pairs = write_tunnels(Path(scratch), size, seed=seed)
-        material = prepare(pairs, train_on=train_on, patches=size.patches, seed=seed)
+        pairs = pairs_of(tunnel_design.JOINTS, Path(scratch), **source)
+        pairs = pairs or write_tunnels(Path(scratch), size, seed=seed)
+        material = prepare_tunnels(pairs, train_on=train_on, patches=size.patches, seed=seed)
     version = ModelVersion.objects.filter(pk=ready_id).first() if ready_id else None
     experiment: TunnelExperiment = TunnelExperiment(
         material,
@@ -51,27 +51,50 @@ def tunnels(
         ready_title=str(version or ""),
         tick=lambda: run.write(progress=experiment.progress),
     )
+    _follow(run, experiment)
+    row = Experiment(paper=TUNNELS, data=data, simulated=simulated, reduced=bool(size.reduction))
+    _publish(run, row, experiment, noise_sheet(material))
+
+
+@refusing()
+def decks(
+    run: Run,
+    *,
+    data: str,
+    simulated: bool,
+    scale: dict[str, Any],
+    seed: int,
+    units: Units | None,
+    night: bool,
+    ready_id: int,
+    **source: Any,
+) -> None:
+    size, version = deck_design.Scale(**scale), ModelVersion.objects.get(pk=ready_id)
+    _announce(run, data)
+    with TemporaryDirectory() as scratch:
+        pairs = pairs_of(deck_design.DELAMINATION, Path(scratch), **source)
+        pairs = pairs or write_bridges(Path(scratch), size, seed=seed)
+        material = prepare_bridges(pairs, units=units, night=night)
+        ready = load_model(storage.local_path(version.file))
+        experiment = DeckExperiment(material, size, ready, ready_title=str(version), seed=seed)
+        _follow(run, experiment)
+    row = Experiment(paper=DECKS, data=data, simulated=simulated, reduced=bool(size.reduction))
+    _publish(run, row, experiment, experiment.picture())
+
+
+def _announce(run: Run, data: str) -> None:
+    run.report(f"Preparing {data}" + ", to resume" * bool(run.job.file) + ".")
+
+
+def _follow(run: Run, experiment: Resumable) -> None:
     for news in experiment.follow(run.checkpoint()):
         run.save_checkpoint(experiment.checkpoint())
         run.report(news, progress=experiment.progress)
-    sheet = noise_sheet(material)
+
+
+def _publish(run: Run, row: Experiment, experiment: Resumable, jpeg: bytes = b"") -> None:
     with run.finishing() as job:
-        row = Experiment.objects.create(
-            paper=TUNNELS,
-            data=data,
-            simulated=simulated,
-            reduced=bool(size.reduction),
-            results=experiment.results.model_dump(mode="json"),
-            picture=storage.store("previews", sheet),
-        )
+        row.results = experiment.results.model_dump(mode="json")
+        row.picture = storage.store("previews", jpeg) if jpeg else ""
+        row.save()
         job.message, job.result_url = f"{row} is finished.", row.get_absolute_url()
-
-
-def _stored_pairs(image_ids: list[int]) -> list[Pair]:
-    rows = LabelledImage.objects.in_bulk(image_ids)
-    if len(rows) < len(image_ids):
-        raise Refused("Images have been removed since this job was set up. Start a new one.")
-    return [
-        Pair(row.name, storage.local_path(row.file), storage.local_path(row.mask), row.structure)
-        for row in map(rows.__getitem__, image_ids)
-    ]

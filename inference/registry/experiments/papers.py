@@ -10,7 +10,7 @@ class Paper(NamedTuple):
     launch_route: str
 
 
-TUNNELS = "tunnels"
+TUNNELS, DECKS = "tunnels", "decks"
 PAPERS = {
     TUNNELS: Paper(
         title="Tunnel uncertainty",
@@ -18,5 +18,12 @@ PAPERS = {
         "without added noise. How much worse do they get, and do their doubts show it?",
         job="inference.registry.experiments.jobs.tunnels",
         launch_route="new-tunnel-experiment",
-    )
+    ),
+    DECKS: Paper(
+        title="Deck delamination",
+        question="Networks learn delamination from the thermal images of all bridges but one, and "
+        "are tested on that one. Which treatment of the data helps, and is any better than chance?",
+        job="inference.registry.experiments.jobs.decks",
+        launch_route="new-deck-experiment",
+    ),
 }

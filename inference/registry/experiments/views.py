@@ -1,4 +1,7 @@
+from collections.abc import Callable
+
 from django.contrib import messages
+from django.forms import Form
 from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -6,16 +9,23 @@ from django.views.decorators.http import require_POST
 from fissura import storage
 from fissura.accounts.access import ADMINS, ENGINEERS, UserRequest, allow
 from fissura.jobs.actions import wake
+from fissura.jobs.models import Job
 from fissura.templating import page_of, posted
 from inference.registry.experiments import actions
-from inference.registry.experiments.figures import SMALLEST_AVC, figures_of
-from inference.registry.experiments.forms import TunnelExperimentForm
-from inference.registry.experiments.papers import PAPERS
-from inference.registry.experiments.tables import patches_csv, score_tables
+from inference.registry.experiments.decks.forms import DeckExperimentForm
+from inference.registry.experiments.decks.launching import new_deck_experiment
+from inference.registry.experiments.papers import DECKS, PAPERS, TUNNELS
+from inference.registry.experiments.showing import REPORTS
+from inference.registry.experiments.tunnels.forms import TunnelExperimentForm
+from inference.registry.experiments.tunnels.launching import new_tunnel_experiment
 from inference.registry.models import Experiment
 from inference.segmentation.kinds import KINDS
-from inference.tunnels.experiment.results import Results
 from labelling.api import download
+
+LAUNCHES: dict[str, tuple[type[Form], Callable[..., Job]]] = {
+    TUNNELS: (TunnelExperimentForm, new_tunnel_experiment),
+    DECKS: (DeckExperimentForm, new_deck_experiment),
+}
 
 
 @allow(ENGINEERS)
@@ -32,34 +42,34 @@ def index(request: UserRequest) -> HttpResponse:
 
 
 @allow(ADMINS)
-def new_tunnel_experiment(request: UserRequest) -> HttpResponse:
-    form = TunnelExperimentForm(*posted(request))
+def launch(request: UserRequest, paper: str) -> HttpResponse:
+    form_class, new_job = LAUNCHES[paper]
+    form = form_class(*posted(request))
     if form.is_valid():
-        return redirect(wake(actions.new_tunnel_experiment(by=request.user, **form.cleaned_data)))
-    return render(request, "registry/experiments/new_tunnels.html", {"form": form})
+        return redirect(wake(new_job(by=request.user, **form.cleaned_data)))
+    context = {"form": form, "paper": PAPERS[paper]}
+    return render(request, f"registry/experiments/new_{paper}.html", context)
 
 
 @allow(ENGINEERS)
 def detail(request: UserRequest, pk: int) -> HttpResponse:
     experiment = get_object_or_404(Experiment, pk=pk)
-    results = Results.model_validate(experiment.results)
-    context = {
-        "experiment": experiment,
-        "results": results,
-        "tables": score_tables(results),
-        "smallest_avc": SMALLEST_AVC,
-    }
-    return render(request, "registry/experiments/tunnels.html", context | figures_of(results))
+    context = REPORTS[experiment.paper].context_of(experiment, request.GET.dict())
+    template = f"registry/experiments/{experiment.paper}.html"
+    return render(request, template, context | {"experiment": experiment})
 
 
 @allow(ENGINEERS)
 def picture(request: UserRequest, pk: int) -> FileResponse:
-    return storage.jpeg_response(get_object_or_404(Experiment, pk=pk).picture)
+    return storage.jpeg_response(
+        get_object_or_404(Experiment.objects.exclude(picture=""), pk=pk).picture
+    )
 
 
 @allow(ENGINEERS)
-def patches(request: UserRequest, pk: int) -> StreamingHttpResponse:
-    return download(patches_csv(get_object_or_404(Experiment, pk=pk)), f"experiment-{pk}.csv")
+def figures(request: UserRequest, pk: int) -> StreamingHttpResponse:
+    experiment = get_object_or_404(Experiment, pk=pk)
+    return download(REPORTS[experiment.paper].as_csv(experiment), f"experiment-{pk}.csv")
 
 
 @allow(ADMINS)

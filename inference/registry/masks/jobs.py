@@ -4,9 +4,9 @@ import time
 from typing import Any
 
 from fissura import storage
-from fissura.errors import Refused
 from fissura.jobs.running import Run
-from inference.registry.models import Comparison, DataSet, LabelledImage, ModelVersion
+from inference.registry.masks.stored import stored_pairs
+from inference.registry.models import Comparison, DataSet, ModelVersion
 from inference.registry.refusing import refusing
 from inference.registry.versions import register
 from inference.segmentation.cards import Evaluation, round_curves
@@ -15,7 +15,6 @@ from inference.segmentation.examples import Example, load
 from inference.segmentation.files import Model, load_model
 from inference.segmentation.kinds import KINDS
 from inference.segmentation.learning import Lesson
-from inference.segmentation.pairing import Pair
 from inference.segmentation.recipes import Recipe
 from inference.segmentation.specimens import specimen_sheet
 from inference.segmentation.splits import require_unseen
@@ -72,15 +71,8 @@ def compare(run: Run, *, image_ids: list[int], version_ids: list[int]) -> None:
 
 
 def _examples(run: Run, image_ids: list[int]) -> tuple[DataSet, list[Example]]:
-    rows = LabelledImage.objects.in_bulk(image_ids)
-    if len(rows) < len(image_ids):
-        raise Refused("Images have been removed since this job was set up. Start a new one.")
-    run.report(f"Reading {len(rows):,} images.")
-    pairs = [
-        Pair(row.name, storage.local_path(row.file), storage.local_path(row.mask), row.structure)
-        for row in map(rows.__getitem__, image_ids)
-    ]
-    dataset = rows[image_ids[0]].dataset
+    run.report(f"Reading {len(image_ids):,} images.")
+    pairs, dataset = stored_pairs(image_ids), DataSet.objects.get(images=image_ids[0])
     return dataset, load(pairs, KINDS[dataset.kind])
 
 

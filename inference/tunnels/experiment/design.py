@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from inference.errors import Unusable
+from inference.experiments.rivals import OURS
 from inference.segmentation.boxes import PATCH_PX
 from inference.segmentation.cards import Samples
 from inference.segmentation.kinds import KINDS
@@ -14,7 +15,8 @@ from inference.segmentation.recipes import PAPERS, NetworkName, Recipe, recipe_f
 JOINTS = KINDS["joints"]
 NOISE_LEVELS = (0.0, 0.15, 0.3)
 LETTERS = ("A", "B", "C")
-OURS, READY = "Our default", "Active model"
+CUTS = (0.6, 0.8)
+"""A tunnel is cut 3:1:1, to learn from, to validate on and to test on."""
 MOST_TUNNELS = 12
 BLOCK_PX = 64
 """Once a tunnel is rescaled, its mean block has the area of a square with this side."""

@@ -8,15 +8,15 @@ from math import prod
 import numpy as np
 
 from inference.errors import Unusable
+from inference.experiments.splitting import Part, stretches
 from inference.segmentation.boxes import NARROWEST_PX, PATCH_PX
 from inference.segmentation.examples import Example, fingerprint, load, marks_with_ones
 from inference.segmentation.labels import TARGET, UNLABELLED
 from inference.segmentation.pairing import Pair
-from inference.tunnels.experiment.design import JOINTS, training_tunnel
+from inference.tunnels.experiment.design import CUTS, JOINTS, training_tunnel
 from inference.tunnels.experiment.measuring import Specimen
 from inference.tunnels.experiment.results import Tunnel
 from inference.tunnels.experiment.sizing import Place, Rescaled
-from inference.tunnels.experiment.splitting import Part, split_tunnel
 
 
 @dataclass
@@ -48,11 +48,11 @@ def prepare(
     for name in sorted(names, key=lambda name: (name != train_on, name)):
         originals = [example for example in loaded if example.structure == name]
         tunnel = Rescaled([p for p in pairs if p.structure == name], originals, ones=ones)
-        split = split_tunnel(originals)
+        fit, validation, test = stretches(originals, cut_at=CUTS)
         if name == train_on:
-            material.fit = tunnel.examples(starmap(tunnel.place_of, split.fit))
-            material.validation = tunnel.examples(starmap(tunnel.place_of, split.validation))
-        places = _test_patches(tunnel, split.test)
+            material.fit = tunnel.examples(starmap(tunnel.place_of, fit))
+            material.validation = tunnel.examples(starmap(tunnel.place_of, validation))
+        places = _test_patches(tunnel, test)
         places = [places[number] for number in sorted(rng.permutation(len(places))[:patches])]
         material.specimens += [
             Specimen(example, place.box.top, place.box.left, seed=int(rng.integers(2**31)))

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from inference.experiments.rivals import ReadyModel
 from inference.segmentation.recipes import Recipe
 from inference.tunnels.experiment.design import BLOCK_PX, LETTERS, Entry, Scale
 
@@ -77,16 +78,6 @@ class Outcome(BaseModel):
         avcs = [(m, m.tta_avc) for m in self.measurements if m.tta_avc is not None]
         clean = {m.patch: avc for m, avc in avcs if not m.noise}
         return [avc - clean[m.patch] for m, avc in avcs if m.noise == noise]
-
-
-class ReadyModel(BaseModel):
-    """A model that was trained elsewhere, and is only tested here."""
-
-    title: str
-    trained_on: str
-    simulated: bool
-    left_out: list[str]
-    """The tunnels that it has learnt from."""
 
 
 class Results(BaseModel):

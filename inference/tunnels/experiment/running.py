@@ -1,42 +1,27 @@
 """Training and testing each network in turn, a resumable step at a time."""
 
-import hashlib
 from collections.abc import Callable, Collection, Iterator
-from io import BytesIO
-from zipfile import ZipFile
 
-from pydantic import BaseModel
-
+from inference.experiments.checkpoints import State, identity_of, packed, unpacked
+from inference.experiments.rivals import OURS, READY, described
 from inference.segmentation.files import Model
 from inference.segmentation.fitting import Training
 from inference.segmentation.learning import Lesson
 from inference.segmentation.networks import Network
 from inference.segmentation.recipes import Recipe
-from inference.tunnels.experiment.design import (
-    JOINTS,
-    NOISE_LEVELS,
-    OURS,
-    READY,
-    Entry,
-    Scale,
-    entries,
-)
+from inference.tunnels.experiment.design import JOINTS, NOISE_LEVELS, Entry, Scale, entries
 from inference.tunnels.experiment.measuring import correlations, measure
 from inference.tunnels.experiment.preparing import Material
-from inference.tunnels.experiment.results import Measurement, Outcome, ReadyModel, Results
+from inference.tunnels.experiment.results import Measurement, Outcome, Results
 
 
-class _State(BaseModel):
-    identity: str
+class _State(State):
     outcomes: list[Outcome]
     pending: list[Measurement]
 
 
 class TunnelExperiment:
-    """`follow` it to its end, and read `results`. On one CPU, resuming changes no figure.
-
-    A `ready` model is tested beside those that are trained here. `tick` is called at each patch.
-    """
+    """A `ready` model is tested beside those trained here. `tick` is called at each patch."""
 
     def __init__(
         self,
@@ -57,9 +42,9 @@ class TunnelExperiment:
             fingerprint=material.fingerprint,
             tunnels=material.tunnels,
             trained_on=material.fit[0].structure,
-            ready=_described(ready, ready_title, material) if ready else None,
+            ready=described(ready.card, ready_title, material.digests) if ready else None,
         )
-        self.identity = hashlib.sha256(repr([self.results, self.entries]).encode()).hexdigest()
+        self.identity = identity_of(self.results, self.entries)
         self.training: Training | None = None
         self.pending: list[Measurement] = []
         """Those of the network that is being tested."""
@@ -79,7 +64,8 @@ class TunnelExperiment:
 
     def follow(self, checkpoint: bytes | None = None) -> Iterator[str]:
         """News, after each round and each tunnel: the moments at which to save a checkpoint."""
-        weights = self._resume(checkpoint) if checkpoint else b""
+        state, weights = unpacked(checkpoint, self._state)
+        self.results.outcomes, self.pending = state.outcomes, state.pending
         for entry in self.entries[len(self.results.outcomes) :]:
             fit, validation = self.material.fit, self.material.validation
             training = Lesson(JOINTS, entry.recipe, fit, validation=validation).training
@@ -102,21 +88,11 @@ class TunnelExperiment:
             yield from self._test(entry, network, steps=card.history[-1].step, without=left_out)
 
     def checkpoint(self) -> bytes:
-        state = _State(identity=self.identity, outcomes=self.results.outcomes, pending=self.pending)
-        buffer = BytesIO()
-        with ZipFile(buffer, "w") as bundle:
-            bundle.writestr("state", state.model_dump_json())
-            bundle.writestr("training", self.training.checkpoint() if self.training else b"")
-        return buffer.getvalue()
+        return packed(self._state, self.training.checkpoint() if self.training else b"")
 
-    def _resume(self, checkpoint: bytes) -> bytes:
-        """The training's own checkpoint. One of other data or settings is ignored."""
-        with ZipFile(BytesIO(checkpoint)) as bundle:
-            state = _State.model_validate_json(bundle.read("state"))
-            if state.identity != self.identity:
-                return b""
-            self.results.outcomes, self.pending = state.outcomes, state.pending
-            return bundle.read("training")
+    @property
+    def _state(self) -> _State:
+        return _State(identity=self.identity, outcomes=self.results.outcomes, pending=self.pending)
 
     def _test(
         self, entry: Entry, network: Network, *, steps: int, without: Collection[str] = ()
@@ -149,13 +125,3 @@ class TunnelExperiment:
         passes = 5 + sampled * (self.samples.tta + self.samples.mcd / 3)
         area_px = sum(specimen.example.planes[0].size for specimen in self.material.specimens)
         return passes * len(NOISE_LEVELS) * area_px
-
-
-def _described(model: Model, title: str, material: Material) -> ReadyModel:
-    known = set(model.card.fitted_on)
-    return ReadyModel(
-        title=title,
-        trained_on=model.card.trained_on,
-        simulated=model.card.simulated,
-        left_out=[name for name, digests in material.digests.items() if known & digests],
-    )

@@ -16,7 +16,8 @@ from fissura import storage
 from fissura.jobs.actions import SILENCE
 from fissura.jobs.models import Job
 from inference.errors import Unusable
-from inference.registry.experiments.actions import new_tunnel_experiment
+from inference.experiments.splitting import stretches
+from inference.registry.experiments.tunnels.launching import new_tunnel_experiment
 from inference.registry.models import DataSet, Experiment
 from inference.registry.versions import activate, register
 from inference.segmentation.cards import Samples
@@ -31,7 +32,6 @@ from inference.tunnels.experiment.measuring import correlations, measure
 from inference.tunnels.experiment.preparing import prepare
 from inference.tunnels.experiment.results import Results
 from inference.tunnels.experiment.running import TunnelExperiment
-from inference.tunnels.experiment.splitting import split_tunnel
 from tests.inference.segmentation.walls import joints, write_tiff
 
 TINY = Scale(
@@ -108,7 +108,7 @@ def test_a_tunnel_is_cut_three_to_one_to_one_and_no_pixel_is_in_two_parts(shapes
     examples = [Example(str(n), "t", np.zeros((4, *s), np.int16)) for n, s in enumerate(shapes)]
     uses = {example.name: np.zeros(example.extent.shape) for example in examples}
     areas = []
-    for parts in split_tunnel(examples):
+    for parts in stretches(examples, cut_at=design.CUTS):
         areas.append(sum(np.prod(box.shape) for _, box in parts))
         for example, box in parts:
             uses[example.name][box.inside(example.extent)] += 1
@@ -119,7 +119,7 @@ def test_a_tunnel_is_cut_three_to_one_to_one_and_no_pixel_is_in_two_parts(shapes
 def test_the_split_follows_the_labels_and_not_the_raster():
     planes = np.zeros((4, 64, 3200), np.int16)
     planes[1, :, :1600] = 255
-    _, (validation,), (test,) = split_tunnel([Example("half", "t", planes)])
+    _, (validation,), (test,) = stretches([Example("half", "t", planes)], cut_at=design.CUTS)
     assert (validation.box.left, test.box.left) == (2560, 2880)
 
 

@@ -1,12 +1,13 @@
 """The tunnel experiment's figures as rows: for the page, for a terminal and for a CSV file."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from fissura.templating import figure
+from inference.registry.experiments.reports import aligned, flagged_csv, heading
+from inference.registry.experiments.tunnels.figures import SMALLEST_AVC, figures_of
 from inference.registry.models import Experiment
 from inference.tunnels.experiment.results import Measurement, Results
-from labelling.exports import as_text, csv_chunks
 
 
 class Cell(NamedTuple):
@@ -27,10 +28,16 @@ def score_tables(results: Results) -> list[ScoreTable]:
     ]
 
 
+def context_of(experiment: Experiment, query: Mapping[str, str]) -> dict[str, Any]:
+    results = Results.model_validate(experiment.results)
+    context = {"results": results, "tables": score_tables(results), "smallest_avc": SMALLEST_AVC}
+    return context | figures_of(results)
+
+
 def as_lines(experiment: Experiment) -> list[str]:
     results = Results.model_validate(experiment.results)
     lines = [
-        f"{experiment}, on {experiment.data}" + ", at a reduced scale" * experiment.reduced + ".",
+        heading(experiment),
         "Blockwise IoU (panoptic quality) on each tunnel's test patches, without added noise.",
         f"The networks learnt from {results.trained_on}.",
     ]
@@ -38,27 +45,20 @@ def as_lines(experiment: Experiment) -> list[str]:
         lines.append("The tunnels are simulated, so this says nothing of real structures.")
     if ready := results.ready:
         lines.append(f"The active model, {ready.title}, learnt from {ready.trained_on}.")
-    widths = [max(len(tunnel.name), 11) for tunnel in results.tunnels]
-
-    def line(title: str, cells: list[str]) -> str:
-        return "  ".join([title.ljust(12), *map(str.rjust, cells, widths)])
-
     for table in score_tables(results):
-        lines += ["", table.title, line("", [tunnel.name for tunnel in results.tunnels])]
-        lines += [line(title, [*map(_text, cells)]) for title, cells in table.rows.items()]
+        rows = [[title, *map(_text, cells)] for title, cells in table.rows.items()]
+        lines += ["", table.title, *aligned([["", *(t.name for t in results.tunnels)], *rows])]
     return lines
 
 
-def patches_csv(experiment: Experiment) -> Iterator[bytes]:
+def as_csv(experiment: Experiment) -> Iterator[bytes]:
     """One row for each network, test patch and level of noise."""
-    flags = int(experiment.simulated), int(experiment.reduced)
     rows = (
-        [outcome.title, outcome.recipe.dropout, *map(_cell, found.model_dump().values()), *flags]
+        [outcome.title, outcome.recipe.dropout, *found.model_dump().values()]
         for outcome in Results.model_validate(experiment.results).outcomes
         for found in outcome.measurements
     )
-    header = ["network", "dropout", *Measurement.model_fields, "simulated", "reduced"]
-    return csv_chunks(header, rows)
+    return flagged_csv(experiment, ["network", "dropout", *Measurement.model_fields], rows)
 
 
 def _rows(results: Results, *, dropout: bool) -> dict[str, list[Cell]]:
@@ -79,9 +79,3 @@ def _text(cell: Cell) -> str:
     if cell.blockwise_iou is None:
         return "learnt"
     return f"{figure(cell.blockwise_iou)} ({figure(cell.panoptic_quality)})"
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return as_text(value)
-    return round(value, 6) if isinstance(value, float) else value

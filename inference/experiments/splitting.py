@@ -1,4 +1,4 @@
-"""A tunnel's images, laid end to end and cut 3:1:1 by their labelled area."""
+"""A structure's images, laid end to end and cut by their labelled area."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,40 +11,35 @@ from inference.errors import Unusable
 from inference.segmentation.boxes import Box
 from inference.segmentation.examples import CELL_PX, Example
 
-CUTS = (0.6, 0.8)
-THINNEST_PX = 2 * CELL_PX
-"""An image is not cut so as to leave less than this."""
-
 
 class Part(NamedTuple):
     example: Example
     box: Box
 
 
-class Split(NamedTuple):
-    fit: list[Part]
-    validation: list[Part]
-    test: list[Part]
+def stretches(
+    examples: Sequence[Example], *, cut_at: Sequence[float], thinnest_px: int = 2 * CELL_PX
+) -> list[list[Part]]:
+    """Each share is one stretch of the structure, so that little lies in two of them.
 
-
-def split_tunnel(examples: Sequence[Example]) -> Split:
-    """Each share is one stretch of lining, so that few blocks lie in two of them."""
+    An image is not cut so as to leave less than `thinnest_px`.
+    """
     strips = [_labelled_px_by_strip(example) for example in examples]
     total_px, before_px = sum(strip.sum() for strip in strips), 0
-    split = Split([], [], [])
+    split: list[list[Part]] = [[] for _ in range(len(cut_at) + 1)]
     for example, labelled_px in zip(examples, strips, strict=True):
         middles = before_px + labelled_px.cumsum() - labelled_px / 2
         before_px += labelled_px.sum()
         length = max(example.extent.shape)
-        cuts = CELL_PX * np.searchsorted(middles, np.multiply(CUTS, total_px))
-        cuts = np.select([cuts < THINNEST_PX, cuts > length - THINNEST_PX], [0, length], cuts)
+        cuts = CELL_PX * np.searchsorted(middles, np.multiply(cut_at, total_px))
+        cuts = np.select([cuts < thinnest_px, cuts > length - thinnest_px], [0, length], cuts)
         for parts, (start, end) in zip(split, pairwise([0, *cuts.tolist(), length]), strict=True):
             if end > start and labelled_px[start // CELL_PX : -(-end // CELL_PX)].any():
                 parts.append(Part(example, _stretch(example.extent, start, end)))
     if not all(split):
         raise Unusable(
-            f"{examples[0].structure} has too few labels to split into training, validation and "
-            "test parts. Label more of it, or take it out."
+            f"{examples[0].structure} has too few labels to split into parts to learn from and "
+            "to check on. Label more of it, or take it out."
         )
     return split
 

@@ -1,0 +1,1 @@
+"""The deck paper's experiment: fifteen networks, and our methods, on a bridge left out."""

@@ -1,0 +1,1 @@
+"""Launching the deck paper's experiment, and showing its results."""

@@ -1,0 +1,58 @@
+"""The labelled images of an experiment: as its job names them, and as pairs of files."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from fissura.errors import Refused
+from inference.decks.thermal.sdnet import sdnet_pairs
+from inference.registry.commands import folder_title
+from inference.registry.masks.stored import stored_pairs
+from inference.registry.models import DataSet
+from inference.segmentation.kinds import Kind
+from inference.segmentation.pairing import Pair, pairs_in
+
+
+class Source(NamedTuple):
+    title: str
+    structures: set[str]
+    arguments: dict[str, Any]
+    """As `pairs_of` takes them."""
+
+
+def source_of(
+    kind: Kind,
+    dataset: DataSet | None,
+    folders: tuple[Path, Path] | None,
+    sdnet: Path | None = None,
+) -> Source | None:
+    if dataset:
+        if not (structures := dict(dataset.images.values_list("pk", "structure"))):
+            raise Refused(f"{dataset} has no images yet. Add some first.")
+        return Source(dataset.title, set(structures.values()), {"image_ids": [*structures]})
+    arguments: dict[str, Any]
+    if folders:
+        path, arguments = folders[0], {"folders": [str(folder.resolve()) for folder in folders]}
+    elif sdnet:
+        path, arguments = sdnet, {"sdnet": str(sdnet.resolve())}
+    else:
+        return None
+    with TemporaryDirectory() as scratch:
+        pairs = pairs_of(kind, Path(scratch), **arguments)
+    return Source(folder_title(path)[-200:], {pair.structure for pair in pairs}, arguments)
+
+
+def pairs_of(
+    kind: Kind,
+    scratch: Path,
+    *,
+    image_ids: list[int] | None = None,
+    folders: list[str] | None = None,
+    sdnet: str = "",
+) -> list[Pair]:
+    """They last as long as the folder `scratch` does. There are none if no source is named."""
+    if image_ids:
+        return stored_pairs(image_ids)
+    if folders:
+        return pairs_in(*map(Path, folders), tables=kind.signal == "heat")
+    return sdnet_pairs(Path(sdnet), scratch) if sdnet else []

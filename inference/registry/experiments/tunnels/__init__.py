@@ -1,0 +1,1 @@
+"""Launching the tunnel paper's experiment, and showing its results."""
