@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from inference.decks.experiment.design import CLASSICAL
 from inference.decks.experiment.preparing import DELAMINATED, OFF_DECK, Mosaic
 from inference.experiments.rivals import OURS, READY
+from inference.experiments.sheets import captioned, in_two_columns
 from inference.segmentation.labels import UNLABELLED
-from inference.segmentation.pictures import Pixels, against_labels, as_jpeg, side_by_side
+from inference.segmentation.pictures import against_labels
 from inference.segmentation.rasters import Mask
 
 PICTURED = ("RD CM", "RD BM", "RD ABM", "BD BM", "MD BM", OURS, READY, CLASSICAL)
-HEIGHT_PX, WIDTH_PX, CAPTION_PX = 300, 600, 36
+HEIGHT_PX, WIDTH_PX = 300, 600
 
 
 def glimpse(mask: Mask) -> bytes:
@@ -33,12 +34,9 @@ def map_sheet(mosaic: Mosaic, glimpses: Mapping[str, bytes]) -> bytes:
     masks = {"Labels": classes == DELAMINATED} | {
         name: np.array(Image.open(BytesIO(glimpses[name]))) for name in PICTURED if name in glimpses
     }
-    panels = [_captioned(image, "Thermal image")]
-    panels += [_captioned(against_labels(image, mask, labels), n) for n, mask in masks.items()]
-    panels += [np.zeros_like(panels[0])] * (len(panels) % 2)
-    return as_jpeg(
-        np.concatenate([side_by_side(panels[n : n + 2]) for n in range(0, len(panels), 2)])
-    )
+    panels = [captioned(image, "Thermal image")]
+    panels += [captioned(against_labels(image, mask, labels), n) for n, mask in masks.items()]
+    return in_two_columns(panels)
 
 
 def _stretch(plane: NDArray[Any]) -> NDArray[Any]:
@@ -46,9 +44,3 @@ def _stretch(plane: NDArray[Any]) -> NDArray[Any]:
     plane = plane.T if plane.shape[0] > plane.shape[1] else plane
     plane = plane[:: (step := ceil(len(plane) / HEIGHT_PX)), ::step]
     return plane[:, max(0, (plane.shape[1] - WIDTH_PX) // 2) :][:, :WIDTH_PX]
-
-
-def _captioned(pixels: Pixels, caption: str) -> Pixels:
-    picture = Image.fromarray(np.pad(pixels, [(CAPTION_PX, 0), (0, 0), (0, 0)]))
-    ImageDraw.Draw(picture).text((8, 8), caption, "white", ImageFont.load_default(18))
-    return np.asarray(picture)

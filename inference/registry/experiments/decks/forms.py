@@ -9,7 +9,7 @@ from inference.registry.models import DataSet
 class DeckExperimentForm(forms.Form):
     dataset = forms.ModelChoiceField(
         DataSet.objects.annotate(bridges=Count("images__structure", distinct=True)).filter(
-            kind=DELAMINATION.name, bridges__range=(2, MOST_BRIDGES)
+            kind=DELAMINATION.name, bridges__gte=2, bridges__lte=MOST_BRIDGES
         ),
         label="Bridges",
         empty_label="Five simulated bridges",

@@ -105,10 +105,10 @@ def _f1_by_method(results: Results) -> Spec:
             {
                 "name": label(fold.bridge),
                 "mode": "markers",
-                "x": [row.method for row in rows],
+                "x": [row.method.replace(" ", "<br>") for row in rows],
                 "y": [row.scores[0] if row.counts else None for row in rows],
                 "marker": {"color": SERIES[colour], "symbol": SYMBOLS[symbol], "size": 8},
-                "hovertemplate": "%{x}: %{y:.3f}",
+                "hovertemplate": "%{y:.3f}",
             }
         )
     trivial = Row(EVERYTHING, results.counts(EVERYTHING)).scores[0] or 0
