@@ -16,6 +16,7 @@ from fissura.accounts.models import Invitation, User
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job
 from fissura.jobs.models import Job, Queue
+from labelling.agreement.ratings import CHOSEN
 from labelling.models import Assignment, Campaign, Item, Pair, Places, Rating, Table
 from labelling.places import release
 
@@ -137,6 +138,12 @@ def change_state(campaign: Campaign, state: str) -> None:
 def _open(campaign: Campaign) -> None:
     if not campaign.ready or not campaign.pair_count:
         raise Refused("The campaign has no pairs to rate yet. Wait until they have been made.")
+    open_places(campaign)
+    choose_checks(campaign)
+
+
+def open_places(campaign: Campaign, *, after: int = 0) -> None:
+    """For the pairs with a higher number than `after`, at the end of every rater's order."""
     pools: dict[int | None, int] = dict(campaign.groups.values_list("pk", "reserved"))
     pools[None] = campaign.ratings_per_pair - sum(pools.values())
     if pools[None] < 0:
@@ -144,16 +151,20 @@ def _open(campaign: Campaign) -> None:
             f"Groups reserve more than the {campaign.ratings_per_pair} ratings of each pair. "
             "Reserve fewer, or raise the ratings per pair."
         )
+    shift = campaign.last_position - after
     with connection.cursor() as cursor:
         cursor.executemany(
             f"INSERT INTO {Places._meta.db_table} (campaign_id, pair_id, pool_id, free, position) "
-            f"SELECT campaign_id, id, %s, %s, number FROM {Pair._meta.db_table} "
-            "WHERE campaign_id = %s AND role = %s",
-            [(pool, free, campaign.pk, Pair.Role.RATED) for pool, free in pools.items() if free],
+            f"SELECT campaign_id, id, %s, %s, number + %s FROM {Pair._meta.db_table} "
+            "WHERE campaign_id = %s AND role = %s AND number > %s",
+            [
+                (pool, free, shift, campaign.pk, Pair.Role.RATED, after)
+                for pool, free in pools.items()
+                if free
+            ],
         )
-    campaign.last_position = 2 * campaign.pairs.count()
+    campaign.last_position += 2 * campaign.pairs.filter(number__gt=after).count()
     campaign.save(update_fields=["last_position"])
-    choose_checks(campaign)
 
 
 def common_set(campaign: Campaign) -> QuerySet[Pair]:
@@ -161,14 +172,14 @@ def common_set(campaign: Campaign) -> QuerySet[Pair]:
 
 
 def common_size(campaign: Campaign) -> int:
-    default = min(COMMON_PAIRS, campaign.pair_count // 3)
+    default = min(COMMON_PAIRS, (campaign.pair_count - campaign.chosen_count) // 3)
     return default if campaign.common_pairs is None else campaign.common_pairs
 
 
 @transaction.atomic
 def choose_checks(campaign: Campaign) -> None:
     """Add pairs to the common set until it has its size, each stratum keeping its share."""
-    rated = campaign.pairs.filter(role=Pair.Role.RATED)
+    rated = campaign.pairs.filter(role=Pair.Role.RATED).exclude(stratum=CHOSEN)
     size, chosen = common_size(campaign), common_set(campaign).count()
     strata = dict(rated.values_list("stratum").annotate(Count("pk")))
     ranked = rated.annotate(rank=Window(RowNumber(), partition_by=F("stratum"), order_by="number"))

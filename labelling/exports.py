@@ -10,6 +10,7 @@ from zipfile import ZipFile
 from django.db.models import IntegerField, QuerySet, TextField, Value
 from django.db.models.functions import Cast
 
+from labelling.agreement.ratings import CHOSEN
 from labelling.frames import current_ratings, first_sights, live_frame, values_in
 from labelling.images import image_of
 from labelling.models import Campaign, Pair
@@ -122,6 +123,7 @@ def zooniverse_zip(campaign: Campaign) -> Iterator[bytes]:
     """Images and manifest.csv. Zooniverse hides from volunteers a field that begins with #."""
     pipe, manifest = _Pipe(), []
     written: dict[int, str] = {}
+    header = ["#pair", "image1", "image2", *["#chosen"] * bool(campaign.chosen_count)]
     with ZipFile(pipe, "w") as archive:
         for pair in _rated_pairs(campaign).select_related("first", "second").iterator(200):
             if pair.first is None or pair.second is None:
@@ -131,9 +133,8 @@ def zooniverse_zip(campaign: Campaign) -> Iterator[bytes]:
                     content, kind = image_of(item)
                     written[item.pk] = f"image-{len(written) + 1:06}.{kind}"
                     archive.writestr(written[item.pk], content)
-            manifest.append((pair.number, written[pair.first.pk], written[pair.second.pk]))
+            row = [pair.number, written[pair.first.pk], written[pair.second.pk]]
+            manifest.append([*row, CHOSEN * (pair.stratum == CHOSEN)][: len(header)])
             yield pipe.drain()
-        archive.writestr(
-            "manifest.csv", b"".join(csv_chunks(["#pair", "image1", "image2"], manifest))
-        )
+        archive.writestr("manifest.csv", b"".join(csv_chunks(header, manifest)))
     yield pipe.drain()

@@ -1,7 +1,7 @@
 """A campaign's ratings as one table, live or from a snapshot, and as input for the statistics.
 
-A frame has a row for each assignment, oldest first, with its pair's number, rater, group, kind and
-seconds, and a column for each question that holds the answer's value or NaN.
+A frame has a row for each assignment, oldest first, with its pair's number, rater, group, kind,
+seconds and stratum, and a column for each question that holds the answer's value or NaN.
 """
 
 import json
@@ -13,11 +13,11 @@ from django.db.models import F, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from fissura import storage
-from labelling.agreement.ratings import Question, Ratings
+from labelling.agreement.ratings import CHOSEN, Question, Ratings
 from labelling.models import Assignment, Campaign, Rating, Snapshot
 from labelling.questions import CampaignQuestion
 
-COLUMNS = ["pair", "rater", "group", "kind", "seconds"]
+COLUMNS = ["pair", "rater", "group", "kind", "seconds", "stratum"]
 
 
 def current_ratings() -> QuerySet[Any]:
@@ -38,9 +38,12 @@ def live_frame(campaign: Campaign) -> pd.DataFrame:
         "assignment__rater",
         "assignment__kind",
         "seconds",
+        "assignment__pair__stratum",
         "text",
     )
-    frame = pd.DataFrame(list(rows), columns=["id", "pair", "rater", "kind", "seconds", "text"])
+    frame = pd.DataFrame(
+        list(rows), columns=["id", "pair", "rater", "kind", "seconds", "stratum", "text"]
+    )
     frame = frame.sort_values("id", ignore_index=True)
     raters, questions = campaign.raters.select_related("group"), campaign.asked
     codes, texts = pd.factorize(frame["text"])
@@ -65,7 +68,7 @@ def snapshot_frame(snapshot: Snapshot) -> pd.DataFrame:
     return pd.read_csv(
         storage.local_path(snapshot.file),
         usecols=list({*COLUMNS, *numbers}),
-        dtype={"rater": str, "group": str, **dict.fromkeys(numbers, float)},
+        dtype={"rater": str, "group": str, "stratum": str, **dict.fromkeys(numbers, float)},
         keep_default_na=False,
         na_values={column: [""] for column in numbers},
     )
@@ -76,8 +79,14 @@ def first_sights(frame: pd.DataFrame) -> pd.DataFrame:
     return frame[~frame["kind"].isin([Assignment.Kind.REPEAT, Assignment.Kind.GOLD])]
 
 
+def fair_sample(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without the pairs that a model chose."""
+    return frame[frame["stratum"] != CHOSEN]
+
+
 def as_ratings(frame: pd.DataFrame, questions: list[CampaignQuestion]) -> Ratings:
-    rows = frame[frame["kind"] != Assignment.Kind.GOLD]
+    """What counts toward agreement."""
+    rows = fair_sample(frame[frame["kind"] != Assignment.Kind.GOLD])
     who = pd.DataFrame({"item": rows["pair"], "rater": rows["rater"].astype("category")})
     members = rows.drop_duplicates("rater")
     return Ratings(

@@ -9,7 +9,7 @@ import pandas as pd
 from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
-from labelling.agreement.ratings import Ratings, TableError, with_order
+from labelling.agreement.ratings import CHOSEN, Ratings, TableError, with_order
 from labelling.agreement.tables import read_ratings
 from labelling.archives import Archive
 from labelling.campaigns import free_slug
@@ -51,6 +51,7 @@ def import_table(
         campaign.save(update_fields=["digests"] if campaign.pk else None)
         new = _new_rows(campaign, levels)
         _add_ratings(campaign, new, _add_raters(campaign, ratings, keys))
+        _mark_chosen(campaign, ratings)
         _add_images(campaign, couples)
         campaign.tables.add(table)
         known = len(levels) - len(new)
@@ -151,6 +152,15 @@ def _add_ratings(campaign: Campaign, levels: pd.DataFrame, raters: dict[str, Rat
     Rater.objects.bulk_update(raters.values(), ["given", "answered", "repeated"], batch_size=200)
     campaign.pair_count = campaign.planned_pairs = len(pairs)
     campaign.save(update_fields=["pair_count", "planned_pairs"])
+
+
+def _mark_chosen(campaign: Campaign, ratings: Ratings) -> None:
+    chosen = [pair for pair in campaign.pairs.all() if pair.name in ratings.chosen]
+    for pair in chosen:
+        pair.stratum = CHOSEN
+    Pair.objects.bulk_update(chosen, ["stratum"], batch_size=200)
+    campaign.chosen_count = campaign.pairs.filter(stratum=CHOSEN).count()
+    campaign.save(update_fields=["chosen_count"])
 
 
 def _add_images(campaign: Campaign, couples: dict[str, list[Item]]) -> None:

@@ -77,6 +77,8 @@ class Campaign(models.Model):
     ready = models.BooleanField(default=False)
     """Whether all of its pairs have been made."""
     pair_count = models.PositiveIntegerField(default=0)
+    chosen_count = models.PositiveIntegerField(default=0)
+    """How many of those a model chose."""
     check_count = models.PositiveIntegerField(default=0)
     """How many pairs, common or gold, go to every rater."""
     last_position = models.PositiveBigIntegerField(default=0)

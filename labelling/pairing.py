@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from labelling.questions import PAPER_QUESTIONS
 
 BATCH = 500
 
+Name = TypeVar("Name")
+
 
 def _item(campaign: Campaign, pattern: Pattern) -> Item:
     return Item(
@@ -27,16 +30,16 @@ def _item(campaign: Campaign, pattern: Pattern) -> Item:
     )
 
 
-def _save_with_items(pairs: Sequence[Pair]) -> None:
+def save_with_items(pairs: Sequence[Pair]) -> None:
     Item.objects.bulk_create(item for pair in pairs for item in (pair.first, pair.second) if item)
     Pair.objects.bulk_create(pairs)
 
 
-def _generated(campaign: Campaign) -> Iterator[Pair]:
+def generated_pairs(campaign: Campaign, count: int, *, seed: int) -> Iterator[Pair]:
     designed = design_pairs(
         installed_catalogue(),
-        campaign.planned_pairs,
-        seed=campaign.seed,
+        count,
+        seed=seed,
         archetypes=campaign.archetypes,
         mix=campaign.mix or tuple(PAPER_MIX.values()),
     )
@@ -78,13 +81,13 @@ def _examples(campaign: Campaign) -> list[Pair]:
 def generate(run: Run, *, campaign_id: int) -> None:
     campaign = Campaign.objects.get(pk=campaign_id)
     made, total = campaign.pairs.count(), campaign.planned_pairs
-    pairs = islice(_generated(campaign), made, None)
+    pairs = islice(generated_pairs(campaign, total, seed=campaign.seed), made, None)
     while batch := list(islice(pairs, BATCH)):
         made += len(batch)
         with run.writing(progress=made / total, message=f"Made {made:,} of {total:,} pairs."):
-            _save_with_items(batch)
+            save_with_items(batch)
     with run.finishing() as job:
-        _save_with_items(_examples(campaign))
+        save_with_items(_examples(campaign))
         Campaign.objects.filter(pk=campaign_id).update(ready=True, pair_count=total)
         job.message, job.result_url = f"Made {total:,} pairs.", campaign.get_absolute_url()
 
@@ -93,7 +96,9 @@ def pair_images(run: Run, *, campaign_id: int) -> None:
     campaign = Campaign.objects.get(pk=campaign_id)
     rng = np.random.default_rng(campaign.seed)
     with Archive(storage.local_path(campaign.file)) as archive:
-        couples = archive.listed_pairs() or _even_pairs(archive.images, campaign.planned_pairs, rng)
+        couples = archive.listed_pairs() or [
+            *islice(even_pairs(archive.images, rng), campaign.planned_pairs)
+        ]
         if len(couples) > MAX_PAIRS:
             raise Refused(f"The table lists over {MAX_PAIRS:,} pairs. Split it between campaigns.")
         names = {name for couple in couples for name in couple}
@@ -109,10 +114,8 @@ def pair_images(run: Run, *, campaign_id: int) -> None:
             job.result_url = campaign.get_absolute_url()
 
 
-def _even_pairs(
-    names: Sequence[str], count: int, rng: np.random.Generator
-) -> list[tuple[str, str]]:
-    """Up to `count` different pairs, in which every image appears about equally often.
+def even_pairs(names: Sequence[Name], rng: np.random.Generator) -> Iterator[tuple[Name, Name]]:
+    """All pairs. In any number of the first, every image appears about equally often.
 
     The images stand in a ring in random order. Neighbours are paired, then those two apart, and
     so on.
@@ -120,10 +123,9 @@ def _even_pairs(
     if len(names) < 2:
         raise Refused("The zip holds fewer than two images. Add PNG or JPEG files to it.")
     ring, size = [names[index] for index in rng.permutation(len(names))], len(names)
-    couples = (
+    return (
         (ring[start], ring[(start + gap) % size])
         for gap in range(1, size // 2 + 1)
         for start in (*range(0, size, 2), *range(1, size, 2))
         if 2 * gap < size or start < gap
     )
-    return list(islice(couples, count))

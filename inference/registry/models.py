@@ -157,6 +157,7 @@ class Experiment(models.Model):
     simulated = models.BooleanField()
     reduced = models.BooleanField()
     results = models.JSONField()
+    snapshot = models.ForeignKey(Snapshot, models.SET_NULL, null=True, related_name="experiments")
     picture = models.CharField(max_length=100, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -36,4 +36,5 @@ urlpatterns = [
     path("models/experiments/<int:pk>/csv/", experiments.figures, name="experiment-csv"),
     path("models/experiments/<int:pk>/delete/", experiments.delete, name="delete-experiment"),
     path("campaigns/<slug:slug>/train/", ratings.train, name="train"),
+    path("campaigns/<slug:slug>/train/choose/", ratings.choose, name="choose-pairs"),
 ]

@@ -5,7 +5,7 @@ import pandas as pd
 from labelling.agreement import headings
 from labelling.agreement.cells import Sheet
 from labelling.agreement.columns import image_names, is_summary, rating_columns
-from labelling.agreement.ratings import Ratings, TableError
+from labelling.agreement.ratings import CHOSEN, Ratings, TableError
 from labelling.agreement.scales import question_of
 
 
@@ -59,7 +59,9 @@ def read_list(sheet: Sheet, rater: int) -> Ratings:
     notes.insert(
         0, f'Read with one row for each rating, by the rater under "{sheet.header[rater]}".'
     )
-    return Ratings(questions, groups, notes, image_names(sheet, items), simulated)
+    stratum = sheet.find("stratum")
+    chosen = frozenset(() if stratum is None else items[cells[stratum].str.casefold() == CHOSEN])
+    return Ratings(questions, groups, notes, image_names(sheet, items), simulated, chosen=chosen)
 
 
 def _item_columns(sheet: Sheet, rater: int) -> list[int]:

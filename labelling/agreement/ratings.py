@@ -7,6 +7,8 @@ from typing import Self
 import pandas as pd
 
 MOST_LINES = 20
+CHOSEN = "chosen by a model"
+"""The stratum of such pairs. They are the hard ones, and so no fair sample."""
 
 
 class TableError(ValueError):
@@ -44,6 +46,25 @@ class Ratings:
     simulated: bool = False
     identities: dict[str, str] = field(default_factory=dict)
     """For a rater whose name changes from one export to the next, something that does not."""
+    chosen: frozenset[object] = frozenset()
+    """The items that a model chose."""
+
+    def __post_init__(self) -> None:
+        if self.chosen and any(q.answers["item"].isin(self.chosen).all() for q in self.questions):
+            raise TableError(
+                "A model chose all of the rated pairs, so they are no fair sample of agreement. "
+                "Add the ratings of the campaign's other pairs."
+            )
+
+    def fair_sample(self) -> Self:
+        if not self.chosen:
+            return self
+        questions = [
+            replace(question, answers=question.answers[~question.answers["item"].isin(self.chosen)])
+            for question in self.questions
+        ]
+        note = f"Pairs that a model chose are left out: {len(self.chosen):,}."
+        return replace(self, questions=questions, notes=[*self.notes, note], chosen=frozenset())
 
 
 def with_order(ratings: Ratings, order: str) -> Ratings:

@@ -24,6 +24,7 @@ ONE_ANSWER_SHARE, ONE_ANSWER_RATINGS = 0.95, 15
 
 def report_on(ratings: Ratings, *, standard: str | None = None, level: Level = "ordinal") -> Report:
     """Without a standard rater there is no CCC. A repeat never counts as another rater."""
+    ratings = ratings.fair_sample()
     names = {str(name) for q in ratings.questions for name in q.answers["rater"].unique()}
     raters = sorted(names, key=_natural_order)
     if standard is not None and standard not in names:

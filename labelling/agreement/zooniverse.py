@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from labelling.agreement.cells import Sheet
-from labelling.agreement.ratings import Ratings, TableError
+from labelling.agreement.ratings import CHOSEN, Ratings, TableError
 from labelling.agreement.scales import question_of
 
 REMEDY = 'In the project\'s "Data Exports" page, request a classification export instead.'
@@ -99,7 +99,8 @@ def read_export(sheet: Sheet) -> Ratings:
     identities = {
         str(name): f"first classification {serial:.0f}" for name, serial in firsts.items()
     }
-    return Ratings(questions, notes=notes, metadata=metadata, identities=identities)
+    chosen = frozenset(item for item, texts in metadata.items() if CHOSEN in texts)
+    return Ratings(questions, notes=notes, metadata=metadata, identities=identities, chosen=chosen)
 
 
 def _tasks(annotations: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

@@ -13,7 +13,7 @@ from labelling.agreement.alpha import LEVELS
 from labelling.agreement.ratings import Ratings
 from labelling.agreement.report import report_on
 from labelling.conduct import conduct_of
-from labelling.frames import as_ratings, latest_comments, live_frame, snapshot_frame
+from labelling.frames import as_ratings, fair_sample, latest_comments, live_frame, snapshot_frame
 from labelling.models import Campaign
 from labelling.raters import is_still_rating
 from labelling.snapshots import freeze
@@ -65,8 +65,10 @@ def agreement(request: UserRequest, slug: str) -> HttpResponse:
         get_object_or_404(campaign.snapshots, number=number[:9]) if number.isdecimal() else None
     )
     frame = snapshot_frame(snapshot) if snapshot else live_frame(campaign)
-    context: dict[str, Any] = {"campaign": campaign, "snapshot": snapshot, "ratings": len(frame)}
-    if len(frame):
+    counted = len(fair_sample(frame))
+    context: dict[str, Any] = {"campaign": campaign, "snapshot": snapshot, "ratings": counted}
+    context["left_out"] = len(frame) - counted
+    if counted:
         standard = snapshot.standard if snapshot else str(campaign.standard_rater or "")
         context |= report_context(request, as_ratings(frame, campaign.asked), standard=standard)
         context["conduct"] = conduct_of(campaign, frame)

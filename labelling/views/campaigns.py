@@ -11,6 +11,7 @@ from fissura.jobs.actions import wait_for, wake
 from fissura.jobs.models import Job
 from fissura.templating import page_of
 from labelling import campaigns
+from labelling.agreement.ratings import CHOSEN
 from labelling.forms.campaigns import DesignForm, PairForm, SettingsForm
 from labelling.images import image_response
 from labelling.models import Campaign, Item, Pair
@@ -96,10 +97,11 @@ def delete(request: UserRequest, slug: str) -> HttpResponse:
 def pairs(request: UserRequest, slug: str) -> HttpResponse:
     campaign = get_object_or_404(Campaign, slug=slug)
     listed = campaign.pairs.order_by("number")
-    page = page_of(
-        request, listed.filter(answers__isnull=False) if "keyed" in request.GET else listed, 12
-    )
-    context = {"campaign": campaign, "page": page}
+    if "keyed" in request.GET:
+        listed = listed.filter(answers__isnull=False)
+    if "chosen" in request.GET:
+        listed = listed.filter(stratum=CHOSEN)
+    context = {"campaign": campaign, "page": page_of(request, listed, 12)}
     return hidden_from(request, campaign) or render(request, "labelling/pairs.html", context)
 
 

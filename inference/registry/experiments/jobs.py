@@ -12,16 +12,51 @@ from inference.decks.experiment.running import DeckExperiment
 from inference.decks.experiment.simulated import write_bridges
 from inference.decks.thermal.units import Units
 from inference.experiments.checkpoints import Resumable
-from inference.registry.experiments.papers import DECKS, TUNNELS
+from inference.registry.experiments.cracks.gathering import material_of
+from inference.registry.experiments.papers import CRACKS, DECKS, TUNNELS
 from inference.registry.experiments.sources import pairs_of
 from inference.registry.models import Experiment, ModelVersion
 from inference.registry.refusing import refusing
 from inference.segmentation.files import load_model
+from inference.similarity.experiment import design as crack_design
+from inference.similarity.experiment.pictures import prediction_sheet
+from inference.similarity.experiment.running import CrackExperiment
+from inference.similarity.experiment.simulated import simulate
 from inference.tunnels.experiment import design as tunnel_design
 from inference.tunnels.experiment.pictures import noise_sheet
 from inference.tunnels.experiment.preparing import prepare as prepare_tunnels
 from inference.tunnels.experiment.running import TunnelExperiment
 from inference.tunnels.experiment.simulated import write_tunnels
+from labelling.models import Snapshot
+
+
+@refusing()
+def cracks(
+    run: Run,
+    *,
+    data: str,
+    simulated: bool,
+    scale: dict[str, Any],
+    seed: int,
+    paper_preset: bool,
+    snapshot_id: int | None = None,
+    experts: str = "",
+) -> None:
+    size = crack_design.Scale(**scale)
+    _announce(run, data)
+    if snapshot_id:
+        snapshot = Snapshot.objects.get(pk=snapshot_id)
+        material = material_of(
+            run, snapshot, experts=experts, most_pairs=size.most_pairs, seed=seed
+        )
+    else:
+        material = simulate(size.simulated_pairs, seed=seed)
+    experiment = CrackExperiment(material, size, seed=seed, paper_preset=paper_preset)
+    _follow(run, experiment)
+    shown = experiment.results.predictions
+    row = Experiment(paper=CRACKS, data=data, simulated=simulated, reduced=size.reduced)
+    row.snapshot_id = snapshot_id
+    _publish(run, row, experiment, prediction_sheet(material, shown) if shown else b"")
 
 
 @refusing()

@@ -10,8 +10,15 @@ class Paper(NamedTuple):
     launch_route: str
 
 
-TUNNELS, DECKS = "tunnels", "decks"
+CRACKS, TUNNELS, DECKS = "cracks", "tunnels", "decks"
 PAPERS = {
+    CRACKS: Paper(
+        title="Crack similarity",
+        question="A network learns from raters how alike two crack patterns are. How close does it "
+        "come to them, and does it cope with kinds of cracking that it has never seen?",
+        job="inference.registry.experiments.jobs.cracks",
+        launch_route="new-crack-experiment",
+    ),
     TUNNELS: Paper(
         title="Tunnel uncertainty",
         question="Networks learn the joints of one tunnel, and are tested on others, with and "

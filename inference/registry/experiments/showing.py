@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
+from inference.registry.experiments.cracks import report as cracks
 from inference.registry.experiments.decks import report as decks
-from inference.registry.experiments.papers import DECKS, TUNNELS
+from inference.registry.experiments.papers import CRACKS, DECKS, TUNNELS
 from inference.registry.experiments.tunnels import report as tunnels
 from inference.registry.models import Experiment
 
@@ -17,4 +18,4 @@ class Report(Protocol):
     def as_csv(self, experiment: Experiment) -> Iterator[bytes]: ...
 
 
-REPORTS: dict[str, Report] = {TUNNELS: tunnels, DECKS: decks}
+REPORTS: dict[str, Report] = {CRACKS: cracks, TUNNELS: tunnels, DECKS: decks}

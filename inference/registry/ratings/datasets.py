@@ -1,9 +1,11 @@
 """From a snapshot of ratings to what a network learns from."""
 
+import hashlib
 from collections.abc import Callable, Collection
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from crackgen.rasters import SHAPE, draw_raster
 from crackgen.raters import QUESTIONS
@@ -12,11 +14,13 @@ from fissura.errors import Refused
 from inference.similarity.examples import MIN_PAIRS, Examples
 from inference.similarity.photos import raster_of
 from labelling.agreement.report import alpha_of
-from labelling.frames import as_ratings, first_sights
-from labelling.models import Campaign
+from labelling.frames import as_ratings, fair_sample, first_sights
+from labelling.models import Campaign, Item
 from labelling.questions import CampaignQuestion
 
 MOST_LEVELS = 20
+
+Progress = Callable[[float], None]
 
 
 def learnable(campaign: Campaign) -> list[CampaignQuestion]:
@@ -44,7 +48,7 @@ def require_enough(campaign: Campaign, rows: pd.DataFrame) -> None:
         )
     if not campaign.items.exists():
         raise Refused(f"{campaign} has no images. Import its table again, with a zip of them.")
-    if (pairs := rows["pair"].nunique()) < MIN_PAIRS:
+    if (pairs := fair_sample(rows)["pair"].nunique()) < MIN_PAIRS:
         raise Refused(
             f"Training needs at least {MIN_PAIRS} pairs with {campaign.ratings_per_pair} ratings "
             f"each, and {campaign} has {pairs}. Collect more, or leave fewer raters out."
@@ -63,29 +67,59 @@ def alpha_before_and_after(
     }
 
 
-def examples_of(
-    campaign: Campaign, rows: pd.DataFrame, progress: Callable[[float], None]
-) -> Examples:
-    questions = learnable(campaign)
-    row_of, numbers = pd.factorize(rows["pair"], sort=True)
-    votes = np.zeros(
-        (len(numbers), len(questions), max(len(q.labels) for q in questions)), np.float32
-    )
-    for column, question in enumerate(questions):
-        said = rows[question.key].notna().to_numpy()
-        levels = np.searchsorted(question.values, rows[question.key][said])
-        np.add.at(votes[:, column], (row_of[said], levels), 1)
-    sides = {
-        number: both for number, *both in campaign.pairs.values_list("number", "first", "second")
-    }
-    ids, pairs = np.unique([sides[number] for number in numbers], return_inverse=True)
+class Rated:
+    """The pairs that these rows are about, in the order of their numbers, with their images."""
+
+    def __init__(self, campaign: Campaign, rows: pd.DataFrame, progress: Progress) -> None:
+        self.questions, self.numbers = learnable(campaign), pd.Index(np.unique(rows["pair"]))
+        listed = campaign.pairs.values_list("number", "first", "second")
+        sides = {number: both for number, *both in listed}
+        ids, pairs = np.unique([sides[number] for number in self.numbers], return_inverse=True)
+        self.item_ids: list[int] = ids.tolist()
+        rasters = rasters_of(campaign, self.item_ids, progress)
+        if campaign.source != Campaign.Source.GENERATED:
+            pairs = _first_copies(rasters)[pairs]
+        self.examples = Examples(
+            [question.key for question in self.questions],
+            rasters,
+            pairs.reshape(-1, 2),
+            self.votes(rows),
+            chosen=~self.numbers.isin(fair_sample(rows)["pair"]),
+        )
+
+    def votes(self, rows: pd.DataFrame) -> NDArray[np.float32]:
+        """Rows about other pairs cast none."""
+        levels = max(len(question.labels) for question in self.questions)
+        votes = np.zeros((len(self.numbers), len(self.questions), levels), np.float32)
+        row_of = self.numbers.get_indexer(pd.Index(rows["pair"]))
+        for column, question in enumerate(self.questions):
+            said = rows[question.key].notna().to_numpy() & (row_of >= 0)
+            given = np.searchsorted(question.values, rows[question.key][said])
+            np.add.at(votes[:, column], (row_of[said], given), 1)
+        return votes
+
+
+def examples_of(campaign: Campaign, rows: pd.DataFrame, progress: Progress) -> Examples:
+    return Rated(campaign, rows, progress).examples
+
+
+def rasters_of(campaign: Campaign, ids: list[int], progress: Progress) -> NDArray[np.uint8]:
+    """Of the items with these ids, which must be in ascending order."""
     rasters = np.empty((len(ids), *SHAPE), np.uint8)
     step = 500 if campaign.source == Campaign.Source.GENERATED else 20
     for start in range(0, len(ids), step):
         progress(start / len(ids))
-        items = campaign.items.filter(pk__in=ids[start : start + step].tolist()).order_by("pk")
-        rasters[start : start + step] = [
-            raster_of(storage.local_path(item.file)) if item.file else draw_raster(item.pattern)
-            for item in items
-        ]
-    return Examples([question.key for question in questions], rasters, pairs.reshape(-1, 2), votes)
+        items = campaign.items.filter(pk__in=ids[start : start + step]).order_by("pk")
+        rasters[start : start + step] = [raster_of_item(item) for item in items]
+    return rasters
+
+
+def raster_of_item(item: Item) -> NDArray[np.uint8]:
+    return raster_of(storage.local_path(item.file)) if item.file else draw_raster(item.pattern)
+
+
+def _first_copies(rasters: NDArray[np.uint8]) -> NDArray[np.intp]:
+    """An image that was uploaded under two names is one, and must stay on one side of a split."""
+    firsts: dict[bytes, int] = {}
+    digests = (hashlib.sha256(raster.data).digest() for raster in rasters)
+    return np.array([firsts.setdefault(digest, row) for row, digest in enumerate(digests)])

@@ -1,9 +1,13 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 
+from inference.registry.models import SIMILARITY, ModelVersion
 from inference.similarity.cards import Recipe
 from labelling.models import Campaign, Rater
+
+MOST_CHOSEN = 5000
 
 
 class TrainingForm(forms.Form):
@@ -28,3 +32,25 @@ class TrainingForm(forms.Form):
     def __init__(self, *args: Any, campaign: Campaign, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["leave_out"].queryset = campaign.raters.filter(answered__gt=0)  # type: ignore[attr-defined]
+
+
+class ModelField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, obj: ModelVersion) -> str:
+        return f"{obj}, trained on {obj.card.trained_on}"
+
+
+class ChoiceForm(forms.Form):
+    version = ModelField(
+        ModelVersion.objects.none(),
+        label="Model",
+        empty_label=None,
+        help_text="One that was trained on this campaign knows best what it still lacks.",
+    )
+    count = forms.IntegerField(label="Pairs to add", initial=50, min_value=1, max_value=MOST_CHOSEN)
+
+    def __init__(self, *args: Any, campaign: Campaign, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        own = Q(snapshot__campaign=campaign)
+        versions = ModelVersion.objects.filter(own | Q(kind=SIMILARITY, active=True))
+        self.fields["version"].queryset = versions  # type: ignore[attr-defined]
+        self.fields["version"].initial = versions.filter(own).first()

@@ -1,4 +1,4 @@
-"""Setting up a training, for the page and the command alike."""
+"""Setting up the jobs that learn from a campaign, or add to it."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,15 @@ from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job
 from fissura.jobs.models import Job, Queue
+from inference.registry.models import ModelVersion
 from inference.registry.ratings.datasets import learnable, require_enough, usable_rows
 from inference.similarity.cards import Recipe, asks_as_the_paper
+from labelling.additions import require_room
 from labelling.frames import snapshot_frame
 from labelling.models import Campaign, Rater
 from labelling.snapshots import freeze
+
+CHOOSING = "inference.registry.ratings.choosing.add_doubtful_pairs"
 
 
 def new_training(
@@ -50,4 +54,21 @@ def new_training(
         recipe=recipe.model_dump(),
         from_starter=from_starter,
         left_out=left_out,
+    )
+
+
+def new_choice(campaign: Campaign, *, by: User | None, version: ModelVersion, count: int) -> Job:
+    """The job that adds the pairs that this model is least sure of."""
+    require_room(campaign, count)
+    if Job.objects.unfinished().filter(function=CHOOSING, subject=campaign.subject).exists():
+        raise Refused(f"Pairs are already being chosen for {campaign}. Wait for those first.")
+    return new_job(
+        CHOOSING,
+        title=f"Choose pairs for {campaign}",
+        queue=Queue.ASSESS,
+        owner=by,
+        subject=campaign.subject,
+        campaign_id=campaign.pk,
+        version_id=version.pk,
+        count=count,
     )

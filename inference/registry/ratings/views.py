@@ -4,10 +4,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from fissura.accounts.access import ADMINS, UserRequest, allow
 from fissura.errors import Refused
 from fissura.jobs.actions import wake
+from fissura.templating import posted
 from inference.registry.models import ModelVersion
 from inference.registry.ratings.datasets import alpha_before_and_after, usable_rows
-from inference.registry.ratings.forms import TrainingForm
-from inference.registry.ratings.launching import new_training
+from inference.registry.ratings.forms import ChoiceForm, TrainingForm
+from inference.registry.ratings.launching import new_choice, new_training
+from inference.registry.versions import active_version
 from labelling.frames import live_frame
 from labelling.models import Campaign
 from labelling.views.agreement import hidden_from
@@ -35,3 +37,16 @@ def train(request: UserRequest, slug: str) -> HttpResponse:
         "versions": ModelVersion.objects.filter(snapshot__campaign=campaign),
     }
     return render(request, "registry/train.html", context)
+
+
+@allow(ADMINS)
+def choose(request: UserRequest, slug: str) -> HttpResponse:
+    campaign = get_object_or_404(Campaign, slug=slug)
+    active_version()  # So that there is a model to choose.
+    form = ChoiceForm(*posted(request), campaign=campaign)
+    if form.is_valid():
+        try:
+            return redirect(wake(new_choice(campaign, by=request.user, **form.cleaned_data)))
+        except Refused as error:
+            form.add_error(None, str(error))
+    return render(request, "registry/choose.html", {"campaign": campaign, "form": form})

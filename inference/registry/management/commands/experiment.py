@@ -12,12 +12,14 @@ from fissura.jobs.models import Job, State
 from fissura.outputs import require_writable, write_whole
 from inference.decks.thermal.units import UNITS
 from inference.registry.experiments.actions import resume_or_keep
+from inference.registry.experiments.cracks.launching import new_crack_experiment
 from inference.registry.experiments.decks.launching import new_deck_experiment
-from inference.registry.experiments.papers import DECKS, PAPERS, TUNNELS
+from inference.registry.experiments.papers import CRACKS, DECKS, PAPERS, TUNNELS
 from inference.registry.experiments.showing import REPORTS
 from inference.registry.experiments.tunnels.launching import new_tunnel_experiment
 from inference.registry.models import Experiment
 from inference.registry.versions import register_starters
+from labelling.campaigns import campaign_named
 
 
 class Command(FissuraCommand):
@@ -35,6 +37,10 @@ class Command(FissuraCommand):
             )
             add("--csv", type=Path, metavar="FILE", help="write every figure")
             add("--seed", type=whole_number(0, 2**31), default=0)
+        add = parsers[CRACKS].add_argument
+        add("--campaign", metavar="SLUG", help="whose ratings to use (a simulated one)")
+        add("--experts", default="", metavar="GROUP", help="its group of experts (Experts)")
+        add("--paper-preset", action="store_true", help="the paper's network, loss and schedule")
         add = parsers[TUNNELS].add_argument
         add("--images", type=Path, metavar="DIR", help="depth maps (four simulated tunnels)")
         add("--masks", type=Path, metavar="DIR", help="their joints")
@@ -71,6 +77,9 @@ def _new_job(paper: str, options: dict[str, Any]) -> Job:
     def given(*names: str) -> dict[str, Any]:
         return {"by": None} | {name: options[name] for name in ("scale", "seed", *names)}
 
+    if paper == CRACKS:
+        campaign = None if options["campaign"] is None else campaign_named(options["campaign"])
+        return new_crack_experiment(campaign=campaign, **given("experts", "paper_preset"))
     if paper == TUNNELS:
         return new_tunnel_experiment(folders=_folders(options), **given("train_on", "simulated"))
     if options["sdnet"] and (options["images"] or options["masks"]):

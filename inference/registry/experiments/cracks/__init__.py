@@ -1,0 +1,1 @@
+"""Launching the crack paper's experiment, and showing its results."""

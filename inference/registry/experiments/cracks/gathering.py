@@ -1,0 +1,53 @@
+"""From a snapshot of a campaign to the experiment's material."""
+
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+from fissura.jobs.running import Run
+from inference.registry.ratings.datasets import Rated, usable_rows
+from inference.similarity.experiment.material import Material
+from labelling.exports import as_text
+from labelling.frames import fair_sample, snapshot_frame
+from labelling.images import image_of
+from labelling.models import Assignment, Item, Snapshot
+
+
+def material_of(
+    run: Run, snapshot: Snapshot, *, experts: str, most_pairs: int, seed: int
+) -> Material:
+    campaign, everything = snapshot.campaign, snapshot_frame(snapshot)
+    frame = fair_sample(everything)
+    rows = usable_rows(campaign, frame, ())
+    usable = np.unique(rows["pair"])
+    rows = rows[rows["pair"].isin(np.random.default_rng(seed).permutation(usable)[:most_pairs])]
+    rated = Rated(campaign, rows, lambda _: run.write())
+    by_standard = frame[frame["rater"] == snapshot.standard]
+    items = Item.objects.only("geometry").in_bulk(rated.item_ids)
+    notes = [f"The ratings are those of {snapshot}."]
+    if experts:
+        notes.append(f"The experts are the group {experts}.")
+    if len(usable) > most_pairs:
+        notes.append(f"Of its {len(usable):,} pairs, {most_pairs:,} were drawn at random.")
+    if chosen := everything["pair"].nunique() - frame["pair"].nunique():
+        notes.append(f"Pairs that a model chose are left out: {chosen:,}.")
+    return Material(
+        rated.examples,
+        experts=rated.votes(rows[(rows["group"] == as_text(experts)) & bool(experts)]),
+        standard=rated.votes(rows[rows["rater"] == snapshot.standard]),
+        standard_repeats=rated.votes(by_standard[by_standard["kind"] == Assignment.Kind.REPEAT]),
+        archetypes=[_archetype(items.pop(pk)) for pk in rated.item_ids],
+        numbers=rated.numbers.tolist(),
+        picture_of=lambda image: _picture(rated.item_ids[image]),
+        notes=notes,
+    )
+
+
+def _archetype(item: Item) -> str | None:
+    provenance = item.pattern.provenance if item.geometry else None
+    return provenance.archetype if provenance else None
+
+
+def _picture(pk: int) -> Image.Image:
+    return Image.open(BytesIO(image_of(Item.objects.get(pk=pk))[0]))

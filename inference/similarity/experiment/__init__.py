@@ -1,0 +1,1 @@
+"""The crack paper's experiment: eleven cases, each fitted with five seeds."""

@@ -1,0 +1,22 @@
+"""The content of the paper's Figure 18: pairs that a model predicts well, and poorly."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import ImageOps
+
+from inference.experiments.sheets import captioned, in_two_columns
+from inference.similarity.experiment.material import Material
+from inference.similarity.experiment.results import Prediction
+
+SIZE_PX = (440, 216)
+
+
+def prediction_sheet(material: Material, predictions: Sequence[Prediction]) -> bytes:
+    panels = []
+    for found in predictions:
+        pictures = (material.picture_of(image).convert("RGB") for image in found.images)
+        couple = np.hstack([ImageOps.pad(picture, SIZE_PX, color="white") for picture in pictures])
+        caption = f"Pair {found.number}: rated {found.rated:.2f}, predicted {found.predicted:.2f}"
+        panels.append(captioned(couple, caption, size_px=26))
+    return in_two_columns(panels)

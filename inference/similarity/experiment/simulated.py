@@ -1,0 +1,50 @@
+"""A simulated campaign, with the paper's pair mix and its shares of experts' pairs."""
+
+import numpy as np
+
+from crackgen import load_catalogue
+from crackgen.pairs import design_pairs
+from crackgen.pictures import draw_picture
+from crackgen.rasters import draw_raster
+from crackgen.raters import QUESTIONS, TOP_SCORE, SimulatedRater, judge
+from inference.similarity.examples import Examples
+from inference.similarity.experiment.material import Material
+
+EXPERTS, OTHERS, RATERS_A_PAIR = 8, 20, 3
+EXPERT_SHARE, STANDARD_SHARE = 597 / 2587, 448 / 2587
+"""Of the paper's pairs, those in its cases A-E and A-S."""
+REPEATS = 0.25
+"""The share of the standard rater's pairs that they see again."""
+CARELESSNESS = (1.3, 2)
+
+
+def simulate(count: int, *, seed: int) -> Material:
+    """Experts rate the first pairs, with the standard rater among them at first."""
+    rng = np.random.default_rng([seed, 1])
+    standard, *experts = (SimulatedRater.draw(rng) for _ in range(EXPERTS))
+    others = [SimulatedRater.draw(rng, carelessness=c) for c in rng.uniform(*CARELESSNESS, OTHERS)]
+    pairs = list(design_pairs(load_catalogue(), count, seed=seed))
+    shares = EXPERT_SHARE, STANDARD_SHARE, REPEATS * STANDARD_SHARE
+    by_experts, by_standard, seen_again = (np.arange(count) < round(s * count) for s in shares)
+    # One plane of votes for each seat on a pair's panel, and a last one for second sights.
+    seats = np.zeros((RATERS_A_PAIR + 1, count, len(QUESTIONS), TOP_SCORE + 1), np.float32)
+    for row, (first, second, _) in enumerate(pairs):
+        pool, truth = experts if by_experts[row] else others, judge(first, second)
+        panel = [pool[n] for n in rng.permutation(len(pool))[:RATERS_A_PAIR]]
+        if by_standard[row]:
+            panel = [standard, *panel[1:], *[standard] * int(seen_again[row])]
+        for votes, rater in zip(seats[:, row], panel, strict=False):
+            answers = rater.rate(truth, rng)
+            votes[:] = [np.arange(TOP_SCORE + 1) == answers[question] for question in QUESTIONS]
+    patterns = [pattern for pair in pairs for pattern in pair[:2]]
+    everyone = seats[:RATERS_A_PAIR].sum(axis=0)
+    rasters = np.stack([draw_raster(pattern) for pattern in patterns])
+    return Material(
+        Examples(QUESTIONS, rasters, np.arange(2 * count).reshape(-1, 2), everyone),
+        experts=everyone * by_experts[:, None, None],
+        standard=seats[0] * by_standard[:, None, None],
+        standard_repeats=seats[-1],
+        archetypes=[pattern.provenance and pattern.provenance.archetype for pattern in patterns],
+        numbers=range(1, count + 1),
+        picture_of=lambda image: draw_picture(patterns[image]),
+    )
