@@ -11,7 +11,7 @@ from fissura.accounts.access import ADMINS, ENGINEERS, UserRequest, allow
 from fissura.errors import Refused
 from fissura.jobs.actions import wake
 from fissura.jobs.models import Job
-from fissura.templating import page_of, posted
+from fissura.templating import page_of
 from inference.registry.experiments import actions
 from inference.registry.experiments.cracks.forms import CrackExperimentForm
 from inference.registry.experiments.cracks.launching import new_crack_experiment
@@ -49,7 +49,7 @@ def index(request: UserRequest) -> HttpResponse:
 @allow(ADMINS)
 def launch(request: UserRequest, paper: str) -> HttpResponse:
     form_class, new_job = LAUNCHES[paper]
-    form = form_class(*posted(request), initial=request.GET.dict())
+    form = form_class(request.POST or None, initial=request.GET.dict())
     if form.is_valid():
         try:
             return redirect(wake(new_job(by=request.user, **form.cleaned_data)))

@@ -7,11 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from crackgen import Pattern
 from inference.similarity.cases import Case, TooFewPairs, noise_ceiling
 from inference.similarity.examples import Examples
 from inference.similarity.splits import Split
 
 Votes = NDArray[np.float32]
+
+
+def archetype_of(pattern: Pattern) -> str | None:
+    return pattern.provenance.archetype if pattern.provenance else None
 
 
 @dataclass(frozen=True)

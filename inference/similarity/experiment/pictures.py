@@ -16,7 +16,8 @@ def prediction_sheet(material: Material, predictions: Sequence[Prediction]) -> b
     panels = []
     for found in predictions:
         pictures = (material.picture_of(image).convert("RGB") for image in found.images)
-        couple = np.hstack([ImageOps.pad(picture, SIZE_PX, color="white") for picture in pictures])
+        fitted = (ImageOps.pad(picture, SIZE_PX, color="white") for picture in pictures)
+        couple = np.hstack([np.asarray(picture) for picture in fitted])
         caption = f"Pair {found.number}: rated {found.rated:.2f}, predicted {found.predicted:.2f}"
         panels.append(captioned(couple, caption, size_px=26))
     return in_two_columns(panels)

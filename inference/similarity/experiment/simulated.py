@@ -8,7 +8,7 @@ from crackgen.pictures import draw_picture
 from crackgen.rasters import draw_raster
 from crackgen.raters import QUESTIONS, TOP_SCORE, SimulatedRater, judge
 from inference.similarity.examples import Examples
-from inference.similarity.experiment.material import Material
+from inference.similarity.experiment.material import Material, archetype_of
 
 EXPERTS, OTHERS, RATERS_A_PAIR = 8, 20, 3
 EXPERT_SHARE, STANDARD_SHARE = 597 / 2587, 448 / 2587
@@ -44,7 +44,7 @@ def simulate(count: int, *, seed: int) -> Material:
         experts=everyone * by_experts[:, None, None],
         standard=seats[0] * by_standard[:, None, None],
         standard_repeats=seats[-1],
-        archetypes=[pattern.provenance and pattern.provenance.archetype for pattern in patterns],
+        archetypes=[archetype_of(pattern) for pattern in patterns],
         numbers=range(1, count + 1),
         picture_of=lambda image: draw_picture(patterns[image]),
     )

@@ -7,7 +7,7 @@ from PIL import Image
 
 from fissura.jobs.running import Run
 from inference.registry.ratings.datasets import Rated, usable_rows
-from inference.similarity.experiment.material import Material
+from inference.similarity.experiment.material import Material, archetype_of
 from labelling.exports import as_text
 from labelling.frames import fair_sample, snapshot_frame
 from labelling.images import image_of
@@ -25,6 +25,7 @@ def material_of(
     rated = Rated(campaign, rows, lambda _: run.write())
     by_standard = frame[frame["rater"] == snapshot.standard]
     items = Item.objects.only("geometry").in_bulk(rated.item_ids)
+    in_order = map(items.pop, rated.item_ids)
     notes = [f"The ratings are those of {snapshot}."]
     if experts:
         notes.append(f"The experts are the group {experts}.")
@@ -37,16 +38,11 @@ def material_of(
         experts=rated.votes(rows[(rows["group"] == as_text(experts)) & bool(experts)]),
         standard=rated.votes(rows[rows["rater"] == snapshot.standard]),
         standard_repeats=rated.votes(by_standard[by_standard["kind"] == Assignment.Kind.REPEAT]),
-        archetypes=[_archetype(items.pop(pk)) for pk in rated.item_ids],
+        archetypes=[archetype_of(item.pattern) if item.geometry else None for item in in_order],
         numbers=rated.numbers.tolist(),
         picture_of=lambda image: _picture(rated.item_ids[image]),
         notes=notes,
     )
-
-
-def _archetype(item: Item) -> str | None:
-    provenance = item.pattern.provenance if item.geometry else None
-    return provenance.archetype if provenance else None
 
 
 def _picture(pk: int) -> Image.Image:
