@@ -36,7 +36,7 @@ class TrainingForm(forms.Form):
 
 class ModelField(forms.ModelChoiceField):  # type: ignore[type-arg]
     def label_from_instance(self, obj: ModelVersion) -> str:
-        return f"{obj}, trained on {obj.card.trained_on}"
+        return f"{obj}, {'the active one' if obj.active else 'trained on this campaign'}"
 
 
 class ChoiceForm(forms.Form):

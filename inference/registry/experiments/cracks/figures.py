@@ -35,11 +35,11 @@ def _by_case(outcomes: Sequence[Outcome], question: str, measure: Measure) -> Sp
         return shared | {"name": name, "mode": "markers", "y": values, "marker": marker}
 
     bars = {
-        **{"type": "bar", "name": "Test pairs", "y": [spread.mean for spread in test]},
+        **{"type": "bar", "name": "Test", "y": [spread.mean for spread in test]},
         "marker": {"color": SERIES[0], "opacity": 0.6},
         "error_y": {"array": [spread.deviation for spread in test], "color": SERIES[0]},
     }
-    traces = [shared | bars, marks("Fitted pairs", [s.mean for s in fit], SERIES[1], "line-ew")]
+    traces = [shared | bars, marks("Fit", [s.mean for s in fit], SERIES[1], "line-ew")]
     if measure == "r2":
         ceilings = [outcome.ceilings[question] for outcome in outcomes]
         traces.append(marks("Ceiling", ceilings, SERIES[2], "diamond-open"))
