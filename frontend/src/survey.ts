@@ -1,6 +1,10 @@
 /** Every page that shows a survey's map. Each part starts if the page has a place for it. */
 
 import "ol/ol.css";
+import "./styles/deck.css";
+import { showDeck } from "./deck/page";
+import { reviewDefects } from "./deck/review";
+import { connectTools } from "./deck/tools";
 import { byId } from "./page";
 import { connectPanel } from "./survey/panel";
 import { drawZones, pickMarks } from "./survey/placing";
@@ -17,5 +21,8 @@ const parts = {
   zone: drawZones,
   mark: pickMarks,
   review: startReview,
+  deck: showDeck,
+  defects: reviewDefects,
+  tools: connectTools,
 };
 for (const [id, start] of Object.entries(parts)) if (byId(id)) start(viewer, byId(id));

@@ -21,6 +21,7 @@ class Refusal extends Error {}
 
 const PIECE_BYTES = 8 * 2 ** 20;
 const form = byId<HTMLFormElement>("upload");
+const api = form.dataset.api ?? "";
 const picker = byId<HTMLInputElement>("files");
 const meter = byId<HTMLProgressElement>("sent");
 const [news, fault] = [byId("sending"), byId("fault")];
@@ -35,10 +36,10 @@ const megabytes = (bytes: number) => Math.round(bytes / 1e6).toLocaleString("en"
 const stay = (event: Event) => event.preventDefault();
 
 async function surveyFor(files: File[]): Promise<Survey> {
-  if (form.dataset.survey) return answer(await call("GET", `/api/surveys/${form.dataset.survey}/`));
+  if (form.dataset.survey) return answer(await call("GET", `${api}${form.dataset.survey}/`));
   const given = [...new FormData(form)].filter(([, value]) => value !== "");
   const body = { ...Object.fromEntries(given), uploads: files.map(announced) };
-  const survey: Survey = await answer(await call("POST", "/api/surveys/", body));
+  const survey: Survey = await answer(await call("POST", api, body));
   form.dataset.survey = String(survey.id);
   history.replaceState(null, "", survey.url); // Reloading now offers to resume.
   for (const field of fields) field.disabled = true;
@@ -121,7 +122,7 @@ form.addEventListener("submit", async (event) => {
 /** Only the settings that suit the kind of file are shown, and sent. */
 function suitSource(): void {
   const source = String(new FormData(form).get("source"));
-  for (const field of form.dataset.survey ? [] : fields) {
+  for (const field of form.dataset.survey ? [] : fields.filter(({ dataset }) => dataset.for)) {
     field.disabled = !field.dataset.for?.includes(source);
     (field.closest(".field") as HTMLElement).hidden = field.disabled;
   }

@@ -5,22 +5,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from shapely.geometry.base import BaseGeometry
 
 from inference.decks.classical import LocalContrast
 from inference.decks.contrasts import Contrast, reduction_for
 from inference.decks.ranges import Share, starter_margins
 from inference.decks.scales import guessed_reduction
-from inference.decks.verdicts import Verdict, by_noise
+from inference.decks.verdicts import Verdict, by_noise, by_scale, stated, together
 from inference.segmentation.calibration import LEVEL
 from inference.segmentation.files import Model
 from inference.segmentation.labels import UNLABELLED
 from inference.segmentation.rasters import BLOCK_PX, Raster, open_raster
 from inference.segmentation.writing import new_raster
+from inference.segmentation.zones import Within
 
 OPINIONS = ("neither", "model_only", "classical_only", "both")
 """Who calls a pixel delaminated, by its value in opinions.tif."""
-NOTHING_PERCENT = 0.05
-"""Less would be shown as 0.0 %."""
 
 
 class Reading:
@@ -34,18 +34,23 @@ class Reading:
         reduction: float | None = None,
         pixel_mm: float | None = None,
         night: bool = False,
+        deck: BaseGeometry | None = None,
     ) -> None:
+        """What lies outside the `deck` is taken to hold no data."""
         self.mosaic, self.model, self.pixel_mm, self.night = mosaic, model, pixel_mm, night
+        seen = mosaic if deck is None else Within(mosaic, deck, mosaic.extent)
         if not reduction and pixel_mm:
             reduction = reduction_for(pixel_mm, mosaic.extent)
-        reduction = reduction or guessed_reduction(mosaic, model.network.frozen(), night=night)
-        self.contrast = Contrast(mosaic, reduction=reduction, pixel_mm=pixel_mm, night=night)
+        reduction = reduction or guessed_reduction(seen, model.network.frozen(), night=night)
+        self.contrast = Contrast(seen, reduction=reduction, pixel_mm=pixel_mm, night=night)
         self.in_degrees = mosaic.dtype.kind == "f"
 
     @property
     def verdict(self) -> Verdict:
         per_degree = None if self.in_degrees else self.contrast.per_degree
-        return by_noise(self.contrast.noise, per_degree=per_degree)
+        return together(
+            by_noise(self.contrast.noise, per_degree=per_degree), *by_scale(self.pixel_mm)
+        )
 
     def findings(self, folder: Path) -> dict[str, Any]:
         """Reads the folder's probability.tif, and writes opinions.tif beside it."""
@@ -94,8 +99,3 @@ class Reading:
                 counts += np.bincount(opinions[assessed], minlength=len(OPINIONS))
                 file.write(np.where(assessed, opinions, UNLABELLED), 1, window=box.window)
         return share, dict(zip(OPINIONS, (100 * counts / counts.sum()).tolist(), strict=True))
-
-
-def stated(percent: float, verdict: Verdict) -> float | None:
-    """Finding nothing means nothing if the survey could not have shown it."""
-    return percent if verdict.conclusive or percent >= NOTHING_PERCENT else None

@@ -1,5 +1,6 @@
 """Whether a survey could have shown a delamination at all. If not, it never reports 0 %."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isnan
 from typing import Literal, NamedTuple
@@ -21,6 +22,9 @@ SKIES: dict[Sun, tuple[float, float, float]] = {
 }
 """Assumed: the sun at noon in W/m², the air's daily swing in degrees, and the loss to the sky."""
 USUAL_WIND_M_S = 2
+COARSEST_MM = 150
+NOTHING_PERCENT = 0.05
+"""Less would be shown as 0.0 %."""
 
 
 class Verdict(NamedTuple):
@@ -106,6 +110,20 @@ def by_noise(noise: float, *, per_degree: float | None = None) -> Verdict:
         return Verdict(False, f"{said} could hide {hidden}. {remedy}, or sound the deck.")
     caveat = " The picture holds no temperatures, so this is judged by its levels alone."
     return Verdict(True, f"{said} would not hide {hidden}.{caveat if per_degree else ''}")
+
+
+def by_scale(pixel_mm: float | None) -> Iterator[Verdict]:
+    if pixel_mm and pixel_mm > COARSEST_MM:
+        yield Verdict(
+            False,
+            f"Pixels of {pixel_mm / 10:,.0f} cm would hide a small delamination. Check the scale, "
+            f"or survey again with pixels under {COARSEST_MM / 10:g} cm.",
+        )
+
+
+def stated(percent: float, verdict: Verdict) -> float | None:
+    """Finding nothing means nothing if the survey could not have shown it."""
+    return percent if verdict.conclusive or percent >= NOTHING_PERCENT else None
 
 
 def together(*verdicts: Verdict) -> Verdict:

@@ -14,6 +14,8 @@ CROP_NAME = re.compile(r"(?P<word>\D*)(?P<number>\d{1,5})\D+\d")
 MASK_FOLDER = re.compile(r"(mask|label|annotation|gt|ground.?truth)s?", re.IGNORECASE)
 ROLE_FOLDER = re.compile(rf"(?:^|[ _-])((image|img|photo)s?|{MASK_FOLDER.pattern})$", re.IGNORECASE)
 
+TABLES = (".csv", ".tsv")
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -30,7 +32,7 @@ def is_raster(name: str) -> bool:
 
 def is_table(name: str) -> bool:
     """A thermal image may be a table of temperatures."""
-    return _has_suffix(name, (".csv", ".tsv"))
+    return _has_suffix(name, TABLES)
 
 
 def role_of(name: str) -> tuple[bool, str]:

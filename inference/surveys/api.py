@@ -19,13 +19,13 @@ from fissura.api import FileView, RoleView
 from fissura.jobs.models import Job
 from fissura.limits import too_large
 from inference.surveys import changing, launching, uploads
-from inference.surveys.models import Delivery, Survey, Upload
+from inference.surveys.models import LININGS, Delivery, Survey, Upload
 from inference.surveys.painting import values_at
 from inference.surveys.summary import stated_facts
 
 
-def checked(kind: type[serializers.Serializer[Any]], sent: Any) -> dict[str, Any]:
-    serializer = kind(data=sent)
+def checked(kind: type[serializers.Serializer[Any]], sent: Any, **options: Any) -> dict[str, Any]:
+    serializer = kind(data=sent, **options)
     serializer.is_valid(raise_exception=True)
     return serializer.validated_data
 
@@ -45,13 +45,25 @@ class StepSerializer(serializers.ModelSerializer[Job]):
         fields = ["title", "state", "progress", "message"]
 
 
-class SurveySerializer(serializers.ModelSerializer[Survey]):
+class AnySurveySerializer(serializers.ModelSerializer[Any]):
     uploads = UploadSerializer(many=True, allow_empty=False)
     url = serializers.CharField(source="get_absolute_url", read_only=True)
     jobs = StepSerializer(many=True, read_only=True)
     model = serializers.DictField(source="assessment.model", read_only=True, allow_null=True)
-    facts = serializers.SerializerMethodField()
     downloads = serializers.SerializerMethodField()
+
+    def get_downloads(self, survey: Survey) -> dict[str, str]:
+        """The addresses of the latest report's files."""
+        if not (delivery := survey.deliveries.first()):
+            return {}
+        return {
+            name: reverse("survey-download", args=[delivery.pk, name]) for name in delivery.files
+        }
+
+
+class SurveySerializer(AnySurveySerializer):
+    source = serializers.ChoiceField(LININGS, required=False)  # type: ignore[assignment]
+    facts = serializers.SerializerMethodField()
 
     class Meta:
         model = Survey
@@ -63,14 +75,6 @@ class SurveySerializer(serializers.ModelSerializer[Survey]):
 
     def get_facts(self, survey: Survey) -> dict[str, Any]:
         return stated_facts(survey)
-
-    def get_downloads(self, survey: Survey) -> dict[str, str]:
-        """The addresses of the latest report's files."""
-        if not (delivery := survey.deliveries.first()):
-            return {}
-        return {
-            name: reverse("survey-download", args=[delivery.pk, name]) for name in delivery.files
-        }
 
 
 class Surveys(RoleView):
@@ -92,7 +96,7 @@ class OneSurvey(RoleView):
     @extend_schema(responses=SurveySerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The survey, with how much of each file has arrived, and its jobs."""
-        return Response(SurveySerializer(get_object_or_404(Survey, pk=pk)).data)
+        return Response(SurveySerializer(get_object_or_404(Survey.objects.linings(), pk=pk)).data)
 
 
 class OffsetSerializer(serializers.Serializer[Any]):
@@ -123,23 +127,22 @@ class PixelSerializer(serializers.Serializer[Any]):
     y = serializers.FloatField()
 
 
+def pixel_asked(request: Request, survey: Survey) -> dict[str, float]:
+    at = checked(PixelSerializer, request.query_params)
+    rows, columns = survey.extent.shape if survey.facts else (0, 0)
+    if not (0 <= at["x"] < columns and 0 <= at["y"] < rows):
+        raise NotFound("That place is off the map.")
+    return at
+
+
 class Values(RoleView):
     roles = ENGINEERS
 
     @extend_schema(parameters=[PixelSerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """What is known of a pixel, counted from the map's top left."""
-        survey, at = (
-            get_object_or_404(Survey, pk=pk),
-            checked(PixelSerializer, request.query_params),
-        )
-        if not (
-            survey.facts
-            and 0 <= at["x"] < survey.extent.right
-            and 0 <= at["y"] < survey.extent.bottom
-        ):
-            raise NotFound("That place is off the map.")
-        return Response(values_at(survey, **at))
+        survey = get_object_or_404(Survey.objects.linings(), pk=pk)
+        return Response(values_at(survey, **pixel_asked(request, survey)))
 
 
 class DeliverySerializer(serializers.Serializer[Any]):
@@ -153,7 +156,7 @@ class Reports(RoleView):
     def post(self, request: Request, pk: int) -> Response:
         """Write the report and the files. The survey then lists them as `downloads`."""
         survey, options = (
-            get_object_or_404(Survey, pk=pk),
+            get_object_or_404(Survey.objects.linings(), pk=pk),
             checked(DeliverySerializer, request.data),
         )
         job = launching.deliver(survey, by=cast(User, request.user), **options)

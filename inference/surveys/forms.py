@@ -5,11 +5,11 @@ from django import forms
 from django.core.validators import FileExtensionValidator
 
 from fissura.limits import at_most
+from inference import vectors
 from inference.registry.models import ModelVersion
 from inference.segmentation.zones import divide
 from inference.surveys.changing import MAPPING, NAMING, UNUSED
-from inference.surveys.models import Mark, Survey, Zone
-from inference.tunnels import lines
+from inference.surveys.models import LININGS, Mark, Survey, Zone
 
 MOST_CORNERS = 1000
 
@@ -24,8 +24,10 @@ class SurveyForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        sources: Any = self.fields["source"]
+        sources.choices = LININGS
         for name, field in self.fields.items():
-            users = [source for source in Survey.Source if name not in UNUSED[source]]
+            users = [source for source, unused in UNUSED.items() if name not in unused]
             field.widget.attrs["data-for"] = " ".join(users)
         if self.instance.pk:
             for name in ("source", *UNUSED[Survey.Source(self.instance.source)]):
@@ -102,8 +104,8 @@ class LinesForm(forms.Form):
     file = forms.FileField(
         label="Joint lines",
         validators=[
-            at_most(lines.MAX_BYTES),
-            FileExtensionValidator([*(s[1:] for s in lines.SUFFIXES), "zip"]),
+            at_most(vectors.MAX_BYTES),
+            FileExtensionValidator([*(s[1:] for s in vectors.SUFFIXES), "zip"]),
         ],
         help_text="A GeoPackage, GeoJSON, or a Shapefile's .shp or zip.",
     )

@@ -15,8 +15,12 @@ from inference.registry.versions import active_version
 from inference.surveys.lessons import divide_patches
 from inference.surveys.models import MAIN_ZONE, Assessment, Survey
 
-JOBS = "inference.surveys.jobs"
 TUNING_MINUTES = 3
+
+
+def _function(survey: Survey, step: str) -> str:
+    """Linings and decks go through the same steps, each with jobs of its own."""
+    return f"inference.surveys{'.decks' * survey.is_deck}.jobs.{step}"
 
 
 def launch(
@@ -29,7 +33,7 @@ def launch(
     **more: Any,
 ) -> Job:
     """It takes the place of an earlier try at this step that failed or was cancelled."""
-    function = f"{JOBS}.{step}"
+    function = _function(survey, step)
     survey.jobs.filter(function=function, state__in=[State.FAILED, State.CANCELLED]).delete()
     return wake(
         new_job(
@@ -45,12 +49,12 @@ def launch(
 
 
 def under_way(survey: Survey, step: str) -> Job | None:
-    return survey.jobs.unfinished().filter(function=f"{JOBS}.{step}").first()
+    return survey.jobs.unfinished().filter(function=_function(survey, step)).first()
 
 
 @transaction.atomic
 def prepare(survey: Survey, *, by: User | None) -> Job:
-    """Makes the map afresh from the uploads, and then finds its joints."""
+    """Makes the map afresh from the uploads, and then runs a model on it."""
     survey.jobs.delete()
     title = "Unroll the scans" if survey.source == Survey.Source.CLOUD else "Read the map"
     return launch(survey, "preparing.prepare", title, by=by)
@@ -58,17 +62,29 @@ def prepare(survey: Survey, *, by: User | None) -> Job:
 
 @transaction.atomic
 def assess(survey: Survey, *, by: User | None, version: ModelVersion | None = None) -> Job:
-    """With the model that was last asked for, unless one is named. Corrections stay."""
+    """Finds a lining's joints afresh. Corrections stay."""
     survey.refresh_from_db()
     if not survey.facts.get("shows_joints"):
         raise Refused(f"{survey} has no map that is fine enough to show joints.")
+    rest = {"name": MAIN_ZONE, "course_mm": None, "left_out": False}
+    zones = [rest, *survey.zones.values("name", "outline", "course_mm", "left_out")]
+    return run_model(survey, "Find the joints", zones, by=by, version=version)
+
+
+@transaction.atomic
+def run_model(
+    survey: Survey, title: str, zones: list[Any], *, by: User | None, version: ModelVersion | None
+) -> Job:
+    """The one that was last asked for, unless one is named."""
     last = survey.assessments.last()
     version = version or (last and last.version) or active_version(survey.kind)
     if version.kind != survey.kind:
         raise Refused(f"{version} is a model of {version.kind}. Choose one of {survey.kind}.")
-    survey.jobs.filter(function=f"{JOBS}.segmenting.segment").exclude(state=State.DONE).delete()
+    survey.jobs.filter(function=_function(survey, "segmenting.segment")).exclude(
+        state=State.DONE
+    ).delete()
     survey.assessments.exclude(pk=survey.assessment_id or 0).delete()
-    card, rest = version.segmentation, {"name": MAIN_ZONE, "course_mm": None, "left_out": False}
+    card = version.segmentation
     assessment = Assessment.objects.create(
         survey=survey,
         version=version,
@@ -78,9 +94,9 @@ def assess(survey: Survey, *, by: User | None, version: ModelVersion | None = No
             "validated": bool(card.validated_on),
         }
         | card.model_dump(include={"trained_on", "credit"}),
-        zones=[rest, *survey.zones.values("name", "outline", "course_mm", "left_out")],
+        zones=zones,
     )
-    return launch(survey, "segmenting.segment", "Find the joints", by=by, number=assessment.pk)
+    return launch(survey, "segmenting.segment", title, by=by, number=assessment.pk)
 
 
 @transaction.atomic
@@ -100,6 +116,10 @@ def deliver(survey: Survey, *, by: User | None, cloud: bool) -> Job:
 @transaction.atomic
 def tune(survey: Survey, *, by: User | None) -> Job:
     divide_patches(survey)
+    return launch_tuning(survey, by=by)
+
+
+def launch_tuning(survey: Survey, *, by: User | None) -> Job:
     return under_way(survey, "tuning.tune") or launch(
         survey, "tuning.tune", "Fine-tune", by=by, queue=Queue.TRAIN, minutes=TUNING_MINUTES
     )

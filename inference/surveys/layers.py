@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 from django.db.models import Max
-from PIL import ImageColor
+from PIL import Image, ImageColor
 
 from inference.surveys.masks import alternatives_of
 from inference.surveys.models import Survey
@@ -37,12 +37,22 @@ class Layer:
     """Names and colours, besides the scale."""
 
     @property
+    def top(self) -> str:
+        """What the scale's last colour stands for."""
+        return "1" if (self.high, self.unit) == (1, "") else f"{self.high:g} {self.unit} or more"
+
+    @property
     def gradient(self) -> str:
         return f"linear-gradient(to right, {', '.join(self.colours)})"
 
     def shades(self, values: np.ndarray) -> np.ndarray:
         share = ((values - self.low) / (self.high - self.low)).clip(0, 1)
         return np.nan_to_num(share * (SHADES - 1), nan=CLEAR).astype(np.uint8)
+
+    def coloured(self, shades: np.ndarray) -> Image.Image:
+        picture = Image.fromarray(shades.astype(np.uint8))
+        picture.putpalette(self.palette, "RGBA")
+        return picture
 
     @property
     def palette(self) -> bytes:

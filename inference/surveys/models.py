@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MAIN_ZONE = "Main lining"
 
 
-def _measure(title: str, least: float, most: float, help_text: str = "") -> Any:
+def measure(title: str, least: float, most: float, help_text: str = "") -> Any:
     limits = [MinValueValidator(least), MaxValueValidator(most)]
     return models.FloatField(title, null=True, blank=True, validators=limits, help_text=help_text)
 
@@ -45,6 +45,11 @@ class Filed(models.Model):
         self.files |= keys
 
 
+class SurveyQuerySet(models.QuerySet["Survey"]):
+    def linings(self) -> "SurveyQuerySet":
+        return self.exclude(source=Survey.Source.THERMAL)
+
+
 class Survey(Filed):
     """Zones, marks and corrections are kept in pixels, so the chainage can be changed later."""
 
@@ -52,15 +57,16 @@ class Survey(Filed):
         CLOUD = "cloud", "Lidar scans"
         DEPTH = "depth", "A depth map"
         PHOTO = "photo", "A rectified wall photo"
+        THERMAL = "thermal", "A deck's thermal mosaic"
 
     title = models.CharField(max_length=200)
     source = models.CharField("What you have", max_length=10, choices=Source, default=Source.CLOUD)
-    start_chainage_m = _measure("Start chainage, m", -1e7, 1e7, "Blank is 0, or as a GeoTIFF says.")
+    start_chainage_m = measure("Start chainage, m", -1e7, 1e7, "Blank is 0, or as a GeoTIFF says.")
     left_name = models.CharField(
         "Left wall", max_length=30, default="left", help_text="Looking towards rising chainage."
     )
     right_name = models.CharField("Right wall", max_length=30, default="right")
-    top_m = _measure("Top edge to crown, m", -100, 100, "Blank is the middle, or as the file says.")
+    top_m = measure("Top edge to crown, m", -100, 100, "Blank is the middle, or as the file says.")
     tolerance_percent = models.PositiveSmallIntegerField(
         "Tolerated error, %",
         default=15,
@@ -73,9 +79,7 @@ class Survey(Filed):
         default=False,
         help_text="Otherwise it rises to the east or north in a scan, and to the right in a map.",
     )
-    pixel_mm = _measure(
-        "Pixel size, mm", *PIXELS_MM, "Blank is 5 for a scan, or as a GeoTIFF says."
-    )
+    pixel_mm = measure("Pixel size, mm", *PIXELS_MM, "Blank is 5 for a scan, or as a GeoTIFF says.")
     units = models.CharField(
         "Units of the scan",
         max_length=2,
@@ -84,7 +88,7 @@ class Survey(Filed):
     )
     portrait = models.BooleanField("The tunnel runs down the map, not across", default=False)
     cylinder = models.BooleanField("Unroll onto the paper's cylinder", default=False)
-    depth_unit_mm = _measure(
+    depth_unit_mm = measure(
         "One unit of depth, mm",
         1e-6,
         1e4,
@@ -103,6 +107,8 @@ class Survey(Filed):
     owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
+    objects = SurveyQuerySet.as_manager()
+
     class Meta:
         ordering = ["-pk"]
 
@@ -110,7 +116,16 @@ class Survey(Filed):
         return self.title
 
     def get_absolute_url(self) -> str:
-        return reverse("survey", args=[self.pk])
+        return reverse("deck" if self.is_deck else "survey", args=[self.pk])
+
+    def page(self, name: str) -> str:
+        """The address of one that every kind of survey has."""
+        return reverse(f"{'deck' if self.is_deck else 'survey'}-{name}", args=[self.pk])
+
+    @property
+    def is_deck(self) -> bool:
+        """It is then the shared part of a `decks.models.Deck`."""
+        return self.source == self.Source.THERMAL
 
     @property
     def subject(self) -> str:
@@ -122,12 +137,14 @@ class Survey(Filed):
 
     @property
     def kind(self) -> str:
-        return "mortar" if self.source == self.Source.PHOTO else "joints"
+        return {"photo": "mortar", "thermal": "delamination"}.get(self.source, "joints")
 
     @property
     def input_path(self) -> Path:
         """What the model reads."""
-        return self.path("picture.tif" if self.source == self.Source.PHOTO else "depth.tif")
+        return self.path(
+            {"mortar": "picture.tif", "joints": "depth.tif"}.get(self.kind, "heat.tif")
+        )
 
     @property
     def extent(self) -> Box:
@@ -157,6 +174,9 @@ class Survey(Filed):
     @property
     def count_is_stale(self) -> bool:
         return self.assessment_id is not None and self.inventory.get("changes") != self.changes
+
+
+LININGS = [choice for choice in Survey.Source.choices if choice[0] != Survey.Source.THERMAL]
 
 
 class Upload(models.Model):
@@ -201,7 +221,7 @@ class Zone(models.Model):
         max_length=60, help_text="Such as Brick repair. Zones of one name are reviewed together."
     )
     outline = models.JSONField()
-    course_mm = _measure("Height of a course, mm", 20, 2000, "Blank lets Fissura estimate it.")
+    course_mm = measure("Height of a course, mm", 20, 2000, "Blank lets Fissura estimate it.")
     left_out = models.BooleanField("Leave it out: it is not masonry", default=False)
 
     class Meta:

@@ -18,8 +18,8 @@ from inference.tunnels.inventory import UNRESOLVED
 def paint(survey: Survey, layer: Layer, box: Box, step: int) -> Image.Image:
     """One pixel for each `step` of the survey's. The box starts on the grid of patches."""
     if layer.name == "lining":
-        greys = _read(survey, "picture.tif", box, step)
-        unknown = _not_assessed(survey, box, step) if survey.assessment else greys[0] == UNLABELLED
+        greys = read_map(survey, "picture.tif", box, step)
+        unknown = not_assessed(survey, box, step) if survey.assessment else greys[0] == UNLABELLED
         if len(greys) == 3:
             pixels = np.moveaxis(greys, 0, -1)
             pixels[unknown] = ImageColor.getrgb(HOLE)
@@ -27,19 +27,17 @@ def paint(survey: Survey, layer: Layer, box: Box, step: int) -> Image.Image:
         shades = np.where(unknown, np.uint8(UNKNOWN), greys[0] - (greys[0] >> 4))
     else:
         shades = _shades(survey, layer, box, step)
-    picture = Image.fromarray(shades.astype(np.uint8))
-    picture.putpalette(layer.palette, "RGBA")
-    return picture
+    return layer.coloured(shades)
 
 
 def _shades(survey: Survey, layer: Layer, box: Box, step: int) -> np.ndarray:
     match layer.name:
         case "depth":
-            return layer.shades(_read(survey, "depth.tif", box, step)[0])
+            return layer.shades(read_map(survey, "depth.tif", box, step)[0])
         case "deformation":
             return layer.shades(deformation_in(survey, box, step))
         case "mcd" | "tta":
-            spread = _read(masks.assessment_of(survey), f"{layer.name}.tif", box, step)[0]
+            spread = read_map(masks.assessment_of(survey), f"{layer.name}.tif", box, step)[0]
             return layer.shades(spread)
         case "blocks" | "loss":
             return _by_block(survey, layer, box, step)
@@ -63,12 +61,12 @@ def _by_patch(survey: Survey, layer: Layer, box: Box, step: int) -> np.ndarray:
         values[row - box.top // PATCH_PX, col - box.left // PATCH_PX] = value
     shades = np.nan_to_num(SHADES + values, nan=CLEAR) if layer.keys else layer.shades(values)
     shades = shades.astype(np.uint8)[rows][:, columns]
-    shades[_not_assessed(survey, box, step)] = CLEAR
+    shades[not_assessed(survey, box, step)] = CLEAR
     return shades
 
 
 def _by_block(survey: Survey, layer: Layer, box: Box, step: int) -> np.ndarray:
-    numbers = _read(survey, "blocks.tif", box, step)[0]
+    numbers = read_map(survey, "blocks.tif", box, step)[0]
     shades = np.where(numbers == UNRESOLVED, np.uint8(SHADES), np.uint8(CLEAR))
     listed = numbers[found := (numbers > 0) & (numbers != UNRESOLVED)]
     if layer.colours:
@@ -78,8 +76,8 @@ def _by_block(survey: Survey, layer: Layer, box: Box, step: int) -> np.ndarray:
     return shades
 
 
-def _not_assessed(survey: Survey, box: Box, step: int) -> np.ndarray:
-    return _read(masks.assessment_of(survey), "mask.tif", box, step)[0] == UNLABELLED
+def not_assessed(survey: Survey, box: Box, step: int) -> np.ndarray:
+    return read_map(masks.assessment_of(survey), "mask.tif", box, step)[0] == UNLABELLED
 
 
 def deformation_in(survey: Survey, box: Box, step: int) -> np.ndarray:
@@ -110,14 +108,14 @@ def values_at(survey: Survey, x: float, y: float) -> dict[str, Any]:
     box, frame = Box(floor(y), floor(x), floor(y) + 1, floor(x) + 1), survey.frame
     chainage_m, across_m = frame.in_metres(x, y)
     found = {"chainage_m": chainage_m, "from_crown_m": abs(across_m), "side": frame.side(across_m)}
-    found["assessed"] = _read(survey, "picture.tif", box, 1)[0].item() != UNLABELLED
+    found["assessed"] = read_map(survey, "picture.tif", box, 1)[0].item() != UNLABELLED
     if survey.facts["depth_in_mm"]:
-        found["depth_mm"] = _read(survey, "depth.tif", box, 1).item()
+        found["depth_mm"] = read_map(survey, "depth.tif", box, 1).item()
     if "deformation.tif" in survey.files:
         found["deformation_mm"] = deformation_in(survey, box, 1).item()
     if (
         "blocks.tif" in survey.files
-        and 0 < (number := _read(survey, "blocks.tif", box, 1).item()) < UNRESOLVED
+        and 0 < (number := read_map(survey, "blocks.tif", box, 1).item()) < UNRESOLVED
     ):
         found |= {
             "block": number,
@@ -128,11 +126,11 @@ def values_at(survey: Survey, x: float, y: float) -> dict[str, Any]:
         found |= masks.patches_in(survey, box).values("risk", "mcd_avc", "tta_avc", "zone")[0]
         if assessment.sampled:
             found |= {
-                name: _read(assessment, f"{name}.tif", box, 1).item() for name in ("mcd", "tta")
+                name: read_map(assessment, f"{name}.tif", box, 1).item() for name in ("mcd", "tta")
             }
     return {name: value for name, value in found.items() if value is not None and value == value}
 
 
-def _read(owner: Filed, name: str, box: Box, step: int) -> np.ndarray:
+def read_map(owner: Filed, name: str, box: Box, step: int) -> np.ndarray:
     with open_raster(owner.path(name)) as raster:
         return raster.read_thinned(box, step)

@@ -1,12 +1,13 @@
 """The maps of a report, each to scale, with its chainage, its sides and a legend."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import ceil, floor, log2, log10
 
 import numpy as np
 from PIL import Image, ImageColor
 from reportlab.lib.units import mm
 from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable
 
 from fissura.pdf import FONT, Picture
@@ -59,48 +60,54 @@ class Plate(Flowable):
         self.canv.setFont(FONT, 7)
         self.canv.setLineWidth(0.4)
         self._draw_axes()
-        self._draw_legend()
+        keys = (*self.layer.keys, ("Not assessed", layers.HOLE))
+        sides = f"Top: {self.frame.sides[1]}. Bottom: {self.frame.sides[0]}.     "
+        draw_legend(self.canv, None if self.layer is layers.LINING else self.layer, keys, sides)
 
     def _draw_axes(self) -> None:
         canvas, frame, box = self.canv, self.frame, self.box
         start_m, top_m = frame.in_metres(box.left, box.top)
         end_m, bottom_m = frame.in_metres(box.right, box.bottom)
         points_a_metre = self.points_a_px / frame.pixel_m
-        for chainage_m in _ticks(start_m, end_m, 16 * mm / points_a_metre):
+        for chainage_m in ticks(start_m, end_m, 16 * mm / points_a_metre):
             x = AXIS + (chainage_m - start_m) * points_a_metre
             canvas.line(x, LEGEND, x, LEGEND - mm)
             canvas.drawCentredString(x, LEGEND - 3.5 * mm, f"{chainage_m:z,.9g} m")
-        for across_m in _ticks(bottom_m, top_m, 7 * mm / points_a_metre):
+        for across_m in ticks(bottom_m, top_m, 7 * mm / points_a_metre):
             y = LEGEND + (across_m - bottom_m) * points_a_metre
             canvas.line(AXIS, y, AXIS - mm, y)
             label = f"{abs(across_m):g} m" if across_m else "crown"
             canvas.drawRightString(AXIS - 1.5 * mm, y - 2, label)
 
-    def _draw_legend(self) -> None:
-        canvas, layer, x = self.canv, self.layer, AXIS
 
-        def say(text: str) -> None:
-            nonlocal x
-            canvas.drawString(x + mm, 1.5 * mm, text)
-            x += canvas.stringWidth(text) + 2 * mm
+def draw_legend(
+    canvas: Canvas, scale: Layer | None, keys: Sequence[tuple[str, str]], lead: str = ""
+) -> None:
+    x = AXIS
 
-        def swatch(picture: Image.Image, width: float) -> None:
-            nonlocal x
-            canvas.drawImage(ImageReader(picture.convert("RGB")), x, mm, width, 3 * mm)
-            x += width
+    def say(text: str) -> None:
+        nonlocal x
+        canvas.drawString(x + mm, 1.5 * mm, text)
+        x += canvas.stringWidth(text) + 2 * mm
 
-        say(f"Top: {self.frame.sides[1]}. Bottom: {self.frame.sides[0]}.     ")
-        if layer.colours and layer is not layers.LINING:
-            say(f"{layer.low:g}")
-            swatch(Image.frombytes("RGBA", (layers.SHADES, 1), layer.palette), 35 * mm)
-            say(f"{layer.high:g} {layer.unit} or more     ")
-        for name, colour in (*layer.keys, ("Not assessed", layers.HOLE)):
-            if name:
-                swatch(Image.new("RGB", (1, 1), ImageColor.getrgb(colour)), 3 * mm)
-                say(f"{name}   ")
+    def swatch(picture: Image.Image, width: float) -> None:
+        nonlocal x
+        canvas.drawImage(ImageReader(picture.convert("RGB")), x, mm, width, 3 * mm)
+        canvas.rect(x, mm, width, 3 * mm)
+        x += width
+
+    say(lead)
+    if scale and scale.colours:
+        say(f"{scale.low:g}")
+        swatch(Image.frombytes("RGBA", (layers.SHADES, 1), scale.palette), 35 * mm)
+        say(f"{scale.top}     ")
+    for name, colour in keys:
+        if name:
+            swatch(Image.new("RGB", (1, 1), ImageColor.getrgb(colour)), 3 * mm)
+            say(f"{name}   ")
 
 
-def _ticks(low: float, high: float, least: float) -> list[float]:
+def ticks(low: float, high: float, least: float) -> list[float]:
     power = 10.0 ** floor(log10(least))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
     return (np.arange(ceil(low / step), floor(high / step) + 1) * step).round(6).tolist()

@@ -76,7 +76,10 @@ class NextPatch(RoleView):
     @extend_schema(request=WishSerializer, responses={200: PatchSerializer, 204: None})
     def post(self, request: Request, pk: int) -> Response:
         """The next patch to review, or 204 if none is left."""
-        survey, wish = get_object_or_404(Survey, pk=pk), checked(WishSerializer, request.data)
+        survey, wish = (
+            get_object_or_404(Survey.objects.linings(), pk=pk),
+            checked(WishSerializer, request.data),
+        )
         assessment_of(survey)
         user = cast(User, request.user)
         if at := wish.pop("at", None):
@@ -88,19 +91,18 @@ class NextPatch(RoleView):
         return Response(PatchSerializer(patch).data) if patch else Response(status=204)
 
 
+def points_field(fewest: int, most: int) -> serializers.ListField:
+    pixels = serializers.FloatField(min_value=-1e8, max_value=1e8)
+    point = serializers.ListField(child=pixels, min_length=2, max_length=2)
+    return serializers.ListField(child=point, min_length=fewest, max_length=most, required=False)
+
+
 class EditSerializer(serializers.Serializer[Any]):
     action = serializers.ChoiceField(editing.ACTIONS)
     base = serializers.IntegerField(help_text="The number of the revision that was seen, or 0.")
     assessment = serializers.IntegerField()
     key = serializers.CharField(max_length=64, required=False)
-    points = serializers.ListField(
-        child=serializers.ListField(
-            child=serializers.FloatField(min_value=-1e8, max_value=1e8), min_length=2, max_length=2
-        ),
-        min_length=1,
-        max_length=MOST_POINTS,
-        required=False,
-    )
+    points = points_field(1, MOST_POINTS)
     width_px = serializers.FloatField(min_value=1, max_value=400, default=5)
     alternative = serializers.ChoiceField(list(ALTERNATIVES), required=False)
     number = serializers.IntegerField(min_value=0, max_value=2**30, required=False)
@@ -111,18 +113,22 @@ class EditSerializer(serializers.Serializer[Any]):
         return attrs
 
 
+def _patch(pk: int) -> Patch:
+    return get_object_or_404(Patch, pk=pk, survey__in=Survey.objects.linings())
+
+
 class Edits(RoleView):
     roles = ENGINEERS
 
     @extend_schema(responses=PatchSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A patch, with its history."""
-        return Response(PatchSerializer(get_object_or_404(Patch, pk=pk)).data)
+        return Response(PatchSerializer(_patch(pk)).data)
 
     @extend_schema(request=EditSerializer, responses=PatchSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """One step of a review. 409 says that the patch has changed since it was seen."""
-        patch, sent = get_object_or_404(Patch, pk=pk), checked(EditSerializer, request.data)
+        patch, sent = _patch(pk), checked(EditSerializer, request.data)
         return Response(
             PatchSerializer(editing.edit(patch, by=cast(User, request.user), **sent)).data
         )

@@ -1,10 +1,10 @@
 """A survey's blocks and patches as tables, in the engineer's chainage and sides."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
-import pyogrio
 import rasterio
 import shapely
 from rasterio.features import shapes
@@ -16,6 +16,7 @@ from inference.surveys.masks import assessment_of
 from inference.surveys.models import Survey
 from inference.surveys.zoning import shaped_zones
 from inference.tunnels.frames import Frame
+from inference.vectors import write_layer
 from labelling.exports import as_text
 
 STRIP_PX = 8 * PATCH_PX
@@ -61,10 +62,10 @@ def block_table(
     )
 
 
-def write_csv(table: pd.DataFrame, path: Path, *, model: str) -> None:
+def write_csv(table: pd.DataFrame, path: Path | BinaryIO, *, model: str) -> None:
     table = table.assign(model=model)
-    for name in {"side", "zone", "reviewer", "model"} & set(table):
-        table[name] = table[name].fillna("").map(as_text)
+    for name in table.select_dtypes(["object", "str"]):
+        table[name] = table[name].map(lambda cell: as_text(cell) if type(cell) is str else cell)
     table.to_csv(path, index=False, encoding="utf-8-sig")
 
 
@@ -81,15 +82,14 @@ def write_geopackage(
         in_metres = shapely.transform(
             outlines, lambda xy: np.column_stack(survey.frame.in_metres(*xy.T))
         )
-        pyogrio.raw.write(
+        write_layer(
             path,
-            shapely.to_wkb(in_metres),
-            [table[name].to_numpy() for name in table],
-            list(table),
-            layer=layer,
+            layer,
+            in_metres,
+            table,
+            note=str(survey.assessment),
             geometry_type="Polygon",
             crs='LOCAL_CS["Chainage, and distance from the crown",UNIT["metre",1]]',
-            layer_metadata={"DESCRIPTION": str(survey.assessment)},
             **options,
         )
 

@@ -1,7 +1,7 @@
 """Taking in a survey's files: a piece at a time from a browser, or whole from the server's disk."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,9 @@ from django.template.defaultfilters import filesizeformat
 from fissura import storage
 from fissura.accounts.models import User
 from fissura.errors import Refused
+from fissura.jobs.running import Run
 from inference.errors import Unusable
+from inference.segmentation.pairing import TABLES
 from inference.segmentation.rasters import SUFFIXES
 from inference.surveys import launching
 from inference.surveys.models import Survey, Upload
@@ -23,6 +25,10 @@ from inference.tunnels.clouds import READERS
 MOST_FILES, MOST_BYTES, LARGEST_PIECE = 500, 2**40, 64 * 2**20
 COPIES = 3
 """Of a file, while its pieces are joined."""
+ACCEPTED: dict[str, tuple[Collection[str], str]] = {
+    Survey.Source.CLOUD: (READERS, "LAS, LAZ, E57, PLY, PTS, XYZ or CSV"),
+    Survey.Source.THERMAL: ((*SUFFIXES, *TABLES), "GeoTIFF, PNG, radiometric JPEG or CSV"),
+}
 
 
 @transaction.atomic
@@ -36,9 +42,9 @@ def new_survey(survey: Survey, files: Sequence[dict[str, Any]]) -> Survey:
 
 def require_suitable(survey: Survey, files: Sequence[dict[str, Any]]) -> None:
     cloud = survey.source == Survey.Source.CLOUD
+    suffixes, wanted = ACCEPTED.get(survey.source, (SUFFIXES, "GeoTIFF, PNG or JPEG"))
     for file in files:
-        if Path(file["name"]).suffix.lower() not in (READERS if cloud else SUFFIXES):
-            wanted = "LAS, LAZ, E57, PLY, PTS, XYZ or CSV" if cloud else "GeoTIFF, PNG or JPEG"
+        if Path(file["name"]).suffix.lower() not in suffixes:
             raise Refused(
                 f"{file['name']} is not {wanted}. Export it as one of those, or say that it is "
                 "another kind of file."
@@ -46,7 +52,9 @@ def require_suitable(survey: Survey, files: Sequence[dict[str, Any]]) -> None:
         if not file["size"]:
             raise Refused(f"{file['name']} is empty. Export it again.")
     if len(files) > (MOST_FILES if cloud else 1):
-        raise Refused(f"A survey takes one map or photo, or up to {MOST_FILES} scans. Send fewer.")
+        raise Refused(
+            f"A survey takes one map, mosaic or photo, or up to {MOST_FILES} scans. Send fewer."
+        )
     size, free = sum(file["size"] for file in files), shutil.disk_usage(settings.HOME).free
     if size > min(MOST_BYTES, free / COPIES):
         raise Refused(
@@ -87,7 +95,13 @@ def import_files(survey: Survey, paths: Sequence[Path]) -> Survey:
     return survey
 
 
-def join_pieces(upload: Upload) -> None:
+def join_uploads(run: Run, survey: Survey) -> None:
+    for upload in survey.uploads.filter(file=""):
+        run.report(f"Storing {upload}.")
+        _join_pieces(upload)
+
+
+def _join_pieces(upload: Upload) -> None:
     with storage.scratch() as folder:
         with (whole := folder / f"whole{Path(upload.name).suffix}").open("wb") as file:
             for piece in upload.pieces.all():

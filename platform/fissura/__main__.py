@@ -16,6 +16,7 @@ Usage: fissura COMMAND [options]
   segment     Find joints, mortar, cracks or delamination, and where to check them
   unroll      Turn lidar scans of a tunnel into a depth map of its lining
   survey      Import a tunnel survey from disk, find its joints, and report on it
+  deck        Import a deck's thermal mosaic, find its delaminations, and report on it
   thermal     Convert thermal files to degrees C, keeping the GPS tags of frames
   evaluate    Score a segmentation model on labelled images, and calibrate its risk
   experiment  Run a paper's experiment on labelled or simulated data

@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "inference.registry",
     "inference.library",
     "inference.surveys",
+    "inference.surveys.decks",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

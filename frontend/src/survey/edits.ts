@@ -2,6 +2,7 @@
 
 import { Outbox } from "../outbox";
 import { call, RETRY_MS, reasonOf, SignedOut } from "../server";
+import type { Saving } from "./saving";
 
 export interface Revision {
   number: number;
@@ -40,12 +41,10 @@ export type Letter = Edit & {
   at: number;
 };
 
-export type State = "saved" | "saving" | "offline" | "signed-out" | "conflict";
-
 export interface Listener {
   /** The patch as the server now has it, and the edit that made it so, if it was ours. */
   changed(patch: Patch, edit?: Edit): void;
-  state(state: State, reason?: string): void;
+  state(state: Saving, reason?: string): void;
 }
 
 export class Edits {

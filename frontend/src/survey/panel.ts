@@ -1,30 +1,32 @@
-/** Choosing what lies over the lining. */
+/** Choosing what lies over the map. */
 
 import { remember, remembered, type Viewer } from "./viewer";
 
 export function connectPanel(viewer: Viewer, panel: HTMLElement): void {
   const { overlay, joints, opacity } = (panel as HTMLFormElement).elements as unknown as {
-    overlay: RadioNodeList | HTMLSelectElement;
+    overlay: HTMLSelectElement;
     joints?: HTMLInputElement;
     opacity: HTMLInputElement;
   };
-  let shown = "";
+  const name = panel.id.replace(/s$/, "");
 
   function apply(): void {
-    if (shown !== overlay.value) {
-      shown = overlay.value;
-      viewer.overlay.setSource(shown ? viewer.tiles(shown) : null);
-      remember("layer", shown);
+    if (viewer.overlay.get("name") !== overlay.value) {
+      viewer.overlay.set("name", overlay.value);
+      viewer.overlay.setSource(overlay.value ? viewer.tiles(overlay.value) : null);
     }
     viewer.overlay.setOpacity(opacity.valueAsNumber);
     viewer.joints.setVisible(Boolean(joints?.checked));
-    for (const legend of document.querySelectorAll<HTMLElement>("[data-legend]")) {
-      legend.hidden = legend.dataset.legend !== shown;
+    for (const legend of panel.querySelectorAll<HTMLElement>("[data-legend]")) {
+      legend.hidden = legend.dataset.legend !== overlay.value;
     }
   }
 
   if (joints) viewer.joints.setSource(viewer.tiles("joints"));
-  overlay.value = remembered("layer") ?? overlay.value;
+  // A layer that a job is still making stays in the address, and shows once the page reloads.
+  const wanted = remembered(name);
+  if ([...overlay.options].some(({ value }) => value === wanted)) overlay.value = wanted ?? "";
+  overlay.addEventListener("input", () => remember(name, overlay.value));
   panel.addEventListener("input", apply);
   apply();
 }

@@ -10,15 +10,10 @@ import type VectorSource from "ol/source/Vector";
 import Stroke from "ol/style/Stroke";
 import Style from "ol/style/Style";
 import type { Edit, Patch } from "./edits";
+import { crosshair } from "./sketching";
 import { flipped, type Viewer } from "./viewer";
 
 const REACH_PX = 24;
-const NUDGES: Record<string, [number, number]> = {
-  ArrowLeft: [-1, 0],
-  ArrowRight: [1, 0],
-  ArrowUp: [0, 1],
-  ArrowDown: [0, -1],
-};
 
 export interface Hand {
   /** What a line drawn now would do. */
@@ -71,7 +66,7 @@ export class Pen {
     viewer.map.on("click", ({ coordinate }) => {
       if (!wasDrawing && !near(coordinate)) hand.pointed(coordinate);
     });
-    viewer.element.addEventListener("keydown", (event) => this.onKey(event), { capture: true });
+    crosshair(viewer, (place) => this.setEnd(place));
   }
 
   frame(patch: Patch | undefined): void {
@@ -104,18 +99,8 @@ export class Pen {
     this.hand.drew({ ...this.hand.edit(), points });
   }
 
-  /** Arrows move the map under its crosshair, and the space bar sets each end of a line there. */
-  private onKey(event: KeyboardEvent): void {
-    const { view } = this.viewer;
-    const [x = 0, y = 0] = view.getCenter() ?? [];
-    const nudge = NUDGES[event.key];
-    if (event.target !== this.viewer.element || (!nudge && event.key !== " ")) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
-    if (nudge) {
-      const step = event.shiftKey ? 16 : 2;
-      view.setCenter([x + step * nudge[0], y + step * nudge[1]]);
-    } else if (this.start) {
+  private setEnd([x = 0, y = 0]: Coordinate): void {
+    if (this.start) {
       this.finish([this.start, [x, y]]);
       this.start = undefined;
     } else {

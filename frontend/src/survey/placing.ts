@@ -3,38 +3,29 @@
 import Feature from "ol/Feature";
 import Point from "ol/geom/Point";
 import type Polygon from "ol/geom/Polygon";
-import Draw from "ol/interaction/Draw";
-import { flipped, PIN, type Viewer } from "./viewer";
-
-const field = (form: HTMLElement, name: string) =>
-  form.querySelector(`[name=${name}]`) as HTMLInputElement;
+import { fieldOf as field, SKETCH, sketch } from "./sketching";
+import { flipped, type Viewer } from "./viewer";
 
 export function drawZones(viewer: Viewer, form: HTMLElement): void {
   const outline = field(form, "outline");
-  const source = viewer.addShapes({
-    "stroke-color": "#ffb000",
-    "stroke-width": 3,
-    "fill-color": "#ffb00033",
-  });
-  const draw = new Draw({ source, type: "Polygon" });
+  const source = viewer.addShapes(SKETCH);
   const forget = () => {
     source.clear();
     outline.value = "";
   };
-  draw.on("drawstart", forget);
-  draw.on("drawend", ({ feature }) => {
+  sketch(viewer, "Polygon", (feature) => {
     const [corners = []] = (feature.getGeometry() as Polygon).getCoordinates();
+    forget();
+    source.addFeature(feature);
     outline.value = JSON.stringify(corners.map((corner) => flipped(corner).map(Math.round)));
     field(form, "from_m").value = field(form, "to_m").value = "";
     field(form, "name").focus({ preventScroll: true });
   });
   for (const name of ["from_m", "to_m"]) field(form, name).addEventListener("input", forget);
-  document.addEventListener("keydown", ({ key }) => key === "Escape" && draw.abortDrawing());
-  viewer.map.addInteraction(draw);
 }
 
 export function pickMarks(viewer: Viewer, form: HTMLElement): void {
-  const source = viewer.addShapes({ ...PIN, "circle-fill-color": "#ffb000" });
+  const source = viewer.addShapes(SKETCH);
   viewer.map.on("click", ({ coordinate }) => {
     const [x, y] = flipped(coordinate);
     const across = viewer.setup.top_m - y * viewer.setup.pixel_m;

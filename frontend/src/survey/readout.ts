@@ -6,6 +6,7 @@ import { flipped, type Viewer } from "./viewer";
 
 const PAUSE_MS = 60;
 const FIGURES: [name: string, title: string, digits: number, unit?: string][] = [
+  ["probability", "Probability", 2],
   ["depth_mm", "Depth", 1, " mm"],
   ["deformation_mm", "Deformation", 0, " mm"],
   ["block", "Block", 0],
@@ -17,17 +18,26 @@ const FIGURES: [name: string, title: string, digits: number, unit?: string][] = 
   ["tta_avc", "TTA AVC", 3],
 ];
 
-function described(values: Record<string, number>): string {
-  const metres = (name: string) => `${values[name]?.toFixed(2)} m`;
-  const figures = FIGURES.filter(([name]) => name in values).map(([name, title, digits, unit]) => {
-    const rounded = Number(values[name]?.toFixed(digits)) + 0;
-    return `${title} ${rounded.toFixed(digits).replace("-", "\u2212")}${unit ?? ""}`;
-  });
+const figure = (value = 0, digits = 2) =>
+  (Number(value.toFixed(digits)) + 0).toFixed(digits).replace("-", "\u2212");
+
+function where(values: Record<string, number>): string[] {
+  if (!values.unit) {
+    const crown = `${figure(values.from_crown_m)} m from the crown, ${values.side}`;
+    return [`Chainage ${figure(values.chainage_m)} m`, crown];
+  }
   return [
-    `Chainage ${metres("chainage_m")}`,
-    `${metres("from_crown_m")} from the crown, ${values.side}`,
-    ...(values.assessed ? figures : ["Not assessed"]),
-  ].join("  \u00b7  ");
+    `Station ${figure(values.station)}, offset ${figure(values.offset)} ${values.unit}`,
+    ...("temperature_c" in values ? [`${figure(values.temperature_c)} \u00b0C`] : []),
+    ...("grey_level" in values ? [`Grey level ${values.grey_level}`] : []),
+  ];
+}
+
+function described(values: Record<string, number>): string {
+  const figures = FIGURES.filter(([name]) => name in values).map(
+    ([name, title, digits, unit]) => `${title} ${figure(values[name], digits)}${unit ?? ""}`,
+  );
+  return [...where(values), ...(values.assessed ? figures : ["Not assessed"])].join("  \u00b7  ");
 }
 
 export function showValues(viewer: Viewer, readout: HTMLElement): void {
@@ -41,7 +51,7 @@ export function showValues(viewer: Viewer, readout: HTMLElement): void {
     timer = setTimeout(async () => {
       asking = new AbortController();
       const [x, y] = flipped(place);
-      const path = `/api/surveys/${viewer.setup.id}/values/?x=${x}&y=${y}`;
+      const path = `${viewer.setup.values}?x=${x}&y=${y}`;
       const response = await fetch(path, { signal: asking.signal }).catch(() => null);
       const values = response?.ok && (await response.json().catch(() => null));
       if (values) readout.textContent = described(values);

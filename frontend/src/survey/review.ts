@@ -1,19 +1,12 @@
 /** The review page: one patch at a time, from the queue or from the map. */
 
-import htmx from "htmx.org";
 import { byId, say } from "../page";
 import { call, reasonOf } from "../server";
-import { type Edit, Edits, type Patch, type Revision, type State } from "./edits";
+import { type Edit, Edits, type Patch, type Revision } from "./edits";
 import { Pen } from "./pen";
+import { showSaving } from "./saving";
 import { flipped, remember, remembered, type Viewer } from "./viewer";
 
-const STATES: Record<State, [text: string, tone: string]> = {
-  saved: ["Saved", "good"],
-  saving: ["Saving", "fair"],
-  offline: ["Offline: kept in this browser", "bad"],
-  "signed-out": ["Signed out: kept in this browser", "bad"],
-  conflict: ["Not saved", "bad"],
-};
 const ERASER = 2.5;
 
 export function startReview(viewer: Viewer, root: HTMLElement): void {
@@ -30,11 +23,10 @@ export function startReview(viewer: Viewer, root: HTMLElement): void {
       if (edit?.action === "accept" && latest.id === patch?.id) void open();
       else viewer.reloadJoints();
       viewer.map.once("rendercomplete", () => pen.showUnsaved(edits.waiting()));
-      htmx.trigger(byId("standing"), "changed");
+      byId("standing").dispatchEvent(new Event("changed"));
     },
     state(state, reason = "") {
-      const [text, tone] = STATES[state];
-      Object.assign(byId("saving"), { textContent: text, className: `tag ${tone}` });
+      showSaving(state);
       byId("conflict").hidden = state !== "conflict";
       say(state === "conflict" ? byId("conflict-reason") : notice, reason);
     },

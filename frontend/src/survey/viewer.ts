@@ -1,10 +1,11 @@
-/** The tiled lining. The map's x is a pixel's column, and its y is minus the row. */
+/** A survey's tiled map. The map's x is a pixel's column, and its y is minus the row. */
 
 import { defaults as usualControls } from "ol/control/defaults";
 import ScaleLine from "ol/control/ScaleLine";
 import type { Coordinate } from "ol/coordinate";
 import { buffer, type Extent } from "ol/extent";
 import Feature from "ol/Feature";
+import MultiPoint from "ol/geom/MultiPoint";
 import Point from "ol/geom/Point";
 import Polygon from "ol/geom/Polygon";
 import { defaults as usualInteractions } from "ol/interaction/defaults";
@@ -23,14 +24,20 @@ export interface Setup {
   id: number;
   shape: [number, number];
   pixel_m: number;
+  base: string;
+  values: string;
+  feet?: boolean;
+  rotation?: number;
+  /** Two opposite corners. */
+  first_view?: Coordinate[];
   start_m: number;
   top_m: number;
   tile_px: number;
   tiles: string;
   review: string;
   stamp: string;
-  zones: { name: string; outline: Coordinate[] }[];
-  marks: { x: number; y: number }[];
+  zones?: { name: string; outline: Coordinate[] }[];
+  marks?: { x: number; y: number }[];
 }
 
 /** From a pixel's column and row to the map, or back. */
@@ -38,7 +45,11 @@ export const flipped = ([x = 0, y = 0]: Coordinate): [number, number] => [x, -y]
 
 const CLOSEST = 1 / 12;
 const COARSEST_JOINTS = 6;
-const HALO = { "text-fill-color": "#fff", "text-stroke-color": "#000", "text-stroke-width": 3 };
+export const HALO = {
+  "text-fill-color": "#fff",
+  "text-stroke-color": "#000",
+  "text-stroke-width": 3,
+};
 
 export class Viewer {
   readonly map: OpenLayersMap;
@@ -52,6 +63,7 @@ export class Viewer {
   constructor(
     readonly element: HTMLElement,
     readonly setup: Setup,
+    follows?: View,
   ) {
     const [rows, columns] = setup.shape;
     const extent = [0, -rows, columns, 0];
@@ -59,36 +71,45 @@ export class Viewer {
     const resolutions = Array.from({ length: levels }, (_, z) => 2 ** (levels - 1 - z));
     this.extent = extent;
     this.grid = new TileGrid({ extent, origin: [0, 0], resolutions, tileSize: setup.tile_px });
-    this.projection = new Projection({
-      code: "lining",
-      units: "pixels",
-      extent,
-      metersPerUnit: setup.pixel_m,
-      getPointResolution: (resolution) => resolution,
-    });
-    this.view = new View({
-      projection: this.projection,
-      extent,
-      constrainOnlyCenter: true,
-      enableRotation: false,
-      minResolution: CLOSEST,
-      maxResolution: Math.max(4, 2 ** levels),
-    });
-    const lining = new TileLayer({ source: this.tiles("lining"), preload: 2, extent });
+    this.projection =
+      follows?.getProjection() ??
+      new Projection({
+        code: "survey",
+        units: "pixels",
+        extent,
+        metersPerUnit: setup.pixel_m || 1,
+        getPointResolution: (resolution) => resolution,
+      });
+    this.view =
+      follows ??
+      new View({
+        projection: this.projection,
+        extent,
+        constrainOnlyCenter: true,
+        rotation: setup.rotation,
+        constrainRotation: false,
+        minResolution: CLOSEST,
+        maxResolution: Math.max(4, 2 ** levels),
+      });
+    const base = new TileLayer({ source: this.tiles(setup.base), preload: 2, extent });
+    const scale = setup.pixel_m
+      ? [new ScaleLine({ units: setup.feet ? "imperial" : "metric" })]
+      : [];
+    const steady = { altShiftDragRotate: false, pinchRotate: false };
     this.map = new OpenLayersMap({
       target: element,
       view: this.view,
-      layers: [lining, this.overlay, this.joints],
-      controls: usualControls({ attribution: false, rotate: false }).extend([new ScaleLine()]),
-      interactions: usualInteractions({ doubleClickZoom: false, shiftDragZoom: false }),
+      layers: [base, this.overlay, this.joints],
+      controls: usualControls({ attribution: false, rotate: false }).extend(scale),
+      interactions: usualInteractions({ doubleClickZoom: false, shiftDragZoom: false, ...steady }),
     });
     this.showZonesAndMarks();
-    this.keepPlaceInAddress();
+    if (!follows) this.keepPlaceInAddress();
   }
 
   tiles(layer: string): ImageTile {
     const { grid: tileGrid, projection } = this;
-    const options = { tileGrid, projection, transition: 0, interpolate: layer === "lining" };
+    const options = { tileGrid, projection, transition: 0, interpolate: layer === this.setup.base };
     return new ImageTile({ ...options, url: this.addresses(layer, this.setup.stamp) });
   }
 
@@ -119,11 +140,11 @@ export class Viewer {
       { "stroke-color": "#fff", "stroke-width": 2, "stroke-line-dash": [8, 6] },
       { "text-value": ["get", "name"], "text-font": "600 14px system-ui", ...HALO },
     ]);
-    for (const { name, outline } of this.setup.zones) {
+    for (const { name, outline } of this.setup.zones ?? []) {
       outlines.addFeature(new Feature({ name, geometry: new Polygon([outline.map(flipped)]) }));
     }
     this.addShapes(PIN).addFeatures(
-      this.setup.marks.map(({ x, y }) => new Feature(new Point([x, -y]))),
+      (this.setup.marks ?? []).map(({ x, y }) => new Feature(new Point([x, -y]))),
     );
   }
 
@@ -133,6 +154,9 @@ export class Viewer {
     if (Number.isFinite(x + y) && resolution > 0) {
       this.view.setCenter([x, -y]);
       this.view.setResolution(resolution);
+    } else if (this.setup.first_view) {
+      const corners = new MultiPoint(this.setup.first_view.map(flipped));
+      this.view.fit(corners, { padding: [12, 12, 12, 48], size: this.map.getSize() });
     } else {
       const [rows, columns] = this.setup.shape;
       this.view.fit(buffer([0, -rows, Math.min(columns, 10 * rows), 0], rows / 50));

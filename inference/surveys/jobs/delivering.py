@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import rasterio
-from django.urls import reverse
 
 from fissura import storage
 from fissura.jobs.running import Run
@@ -17,6 +16,7 @@ from inference.segmentation.rasters import BLOCK_PX, open_raster
 from inference.segmentation.writing import new_raster
 from inference.surveys import tables
 from inference.surveys.jobs.counting import count_afresh
+from inference.surveys.jobs.handing import hand_over
 from inference.surveys.masks import Joints, open_joints
 from inference.surveys.models import Survey
 from inference.surveys.report import write_report
@@ -47,18 +47,9 @@ def deliver(run: Run, *, survey_id: int, cloud: bool) -> None:
         write_report(
             survey, folder / "report.pdf", standing=standing, blocks=listed, by=run.job.owner
         )
-        made = sorted(folder.iterdir())
-        with storage.stored("reports", made) as keys, run.finishing() as job:
-            checked = f"{standing.checked_percent:.0f} % checked" if standing else "No joints"
-            survey.deliveries.create(
-                files=keys,
-                transform=survey.frame.transform[:6],
-                sizes={path.name: path.stat().st_size for path in made},
-                summary=f"{checked}. {survey.assessment or 'Depth only'}."[:500],
-                author=job.owner,
-            )
-            job.message = "The report is ready."
-            job.result_url = reverse("survey-reports", args=[survey_id])
+        checked = f"{standing.checked_percent:.0f} % checked" if standing else "No joints"
+        summary = f"{checked}. {survey.assessment or 'Depth only'}."
+        hand_over(run, survey, folder, survey.frame.transform, summary)
 
 
 def _write_blocks(

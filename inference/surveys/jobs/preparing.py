@@ -8,7 +8,7 @@ from fissura.jobs.running import Run
 from inference.segmentation.rasters import open_raster
 from inference.surveys import launching
 from inference.surveys.models import Survey
-from inference.surveys.uploads import join_pieces, uploaded
+from inference.surveys.uploads import join_uploads, uploaded
 from inference.tunnels.ready import adopt
 from inference.tunnels.shading import shade
 from inference.tunnels.units import USUAL_PIXEL_MM
@@ -19,9 +19,7 @@ KEPT = ("depth.tif", "picture.tif", "deformation.tif", "lining.npz", "sections.n
 
 def prepare(run: Run, *, survey_id: int) -> None:
     survey = Survey.objects.get(pk=survey_id)
-    for upload in survey.uploads.filter(file=""):
-        run.report(f"Storing {upload}.")
-        join_pieces(upload)
+    join_uploads(run, survey)
     with storage.scratch() as folder, uploaded(survey) as paths:
         read = _unrolled if survey.source == Survey.Source.CLOUD else _adopted
         facts = read(run, survey, paths, folder)

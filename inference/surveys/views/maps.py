@@ -1,26 +1,25 @@
 """The dashboard, its tiles, and the pages of blocks and sections."""
 
-from io import BytesIO
+from functools import partial
 
 import numpy as np
-from django.db.models import F, Max, Q
+from django.db.models import Max, Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
-from PIL import Image
 
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
 from fissura.charts import SERIES, Spec, axis, plot
 from fissura.templating import page_of
-from inference.segmentation.boxes import PATCH_PX, Box, patch_box
+from inference.segmentation.boxes import patch_box
 from inference.surveys import launching, layers, summary, tables
 from inference.surveys.models import Survey
 from inference.surveys.painting import blocks_of, paint
 from inference.surveys.shapes import sections_of
 from inference.surveys.standing import standing_of
-from inference.surveys.views.pages import progress_of, show, survey_of
+from inference.surveys.views.pages import progress_of, show, survey_of, waiting
+from inference.surveys.views.tiles import picture_response, tile_response
 
-MOST_LEVELS = 20
 ORDERS = {"loss": "Deepest face loss", "chainage": "Chainage", "size": "Largest"}
 
 
@@ -28,8 +27,7 @@ ORDERS = {"loss": "Deepest face loss", "chainage": "Chainage", "size": "Largest"
 def dashboard(request: UserRequest, pk: int) -> HttpResponse:
     survey = survey_of(pk)
     if not survey.facts:
-        waiting = survey.uploads.filter(received__lt=F("size"))
-        return show(request, survey, "waiting", waiting=waiting)
+        return waiting(request, survey)
     return show(
         request,
         survey,
@@ -72,19 +70,10 @@ def _risk_strip(survey: Survey) -> Spec:
 
 @allow(ENGINEERS)
 def tile(request: UserRequest, pk: int, name: str, level: int, col: int, row: int) -> HttpResponse:
-    """Level 0 is the finest. The page varies the address when a layer changes."""
-    survey, side = survey_of(pk), PATCH_PX << min(level, MOST_LEVELS)
+    survey = survey_of(pk)
     if not survey.facts or not (layer := layers.layer_named(survey, name)):
         raise Http404
-    box = Box(row * side, col * side, (row + 1) * side, (col + 1) * side).grown(
-        0, within=survey.extent
-    )
-    if min(box.shape) <= 0:
-        raise Http404
-    picture = paint(survey, layer, box, side // PATCH_PX)
-    if picture.size != (PATCH_PX, PATCH_PX):
-        picture = picture.convert("RGBA").crop((0, 0, PATCH_PX, PATCH_PX))
-    return _picture_response(picture, {"Cache-Control": "private, max-age=86400"})
+    return tile_response(partial(paint, survey, layer), survey.extent, level, col, row)
 
 
 @allow(ENGINEERS)
@@ -116,16 +105,10 @@ def sections(request: UserRequest, pk: int) -> HttpResponse:
 
 @allow(ENGINEERS)
 def sections_picture(request: UserRequest, pk: int) -> HttpResponse:
-    return _picture_response(sections_of(_scanned(pk)), {})
+    return picture_response(sections_of(_scanned(pk)), {})
 
 
 def _scanned(pk: int) -> Survey:
     if "sections.npy" not in (survey := survey_of(pk)).files:
         raise Http404
     return survey
-
-
-def _picture_response(picture: Image.Image, headers: dict[str, str]) -> HttpResponse:
-    kind = "JPEG" if picture.mode == "RGB" else "PNG"
-    picture.save(file := BytesIO(), kind, compress_level=1, quality=90, subsampling=0)
-    return HttpResponse(file.getvalue(), Image.MIME[kind], headers=headers)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import F, Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -15,7 +15,11 @@ from inference.surveys.models import Survey
 
 def survey_of(pk: int) -> Survey:
     """Surveys are the team's: every engineer sees them all."""
-    return get_object_or_404(Survey.objects.select_related("assessment"), pk=pk)
+    return get_object_or_404(Survey.objects.linings().select_related("assessment"), pk=pk)
+
+
+def any_survey(pk: int) -> Survey:
+    return get_object_or_404(Survey, pk=pk)
 
 
 def stamp_of(survey: Survey) -> str:
@@ -32,21 +36,31 @@ def progress_of(survey: Survey) -> dict[str, Any]:
     return {"survey": survey, "jobs": jobs, "busy": busy, "count_stopped": stopped, "stamp": stamp}
 
 
+def waiting(request: UserRequest, survey: Survey) -> HttpResponse:
+    """For a survey that has no map yet."""
+    context = progress_of(survey) | {"waiting": survey.uploads.filter(received__lt=F("size"))}
+    return render(request, "surveys/waiting.html", context | {"settings": survey.page("settings")})
+
+
+def map_of(survey: Survey, stamp: str) -> dict[str, Any]:
+    """What every viewer is set up with. Tiles are cached until the `stamp` changes."""
+    tiles = f"{survey.get_absolute_url()}tiles/"
+    return {"shape": survey.extent.shape, "tile_px": PATCH_PX, "tiles": tiles, "stamp": stamp}
+
+
 def show(request: UserRequest, survey: Survey, name: str, **context: Any) -> HttpResponse:
     context |= progress_of(survey)
     if survey.facts:
         frame, edited = survey.frame, survey.patches.aggregate(last=Max("latest"))
         context["frame"] = frame
-        context["map"] = {
+        context["map"] = map_of(survey, f"{context['stamp']}.{edited['last']}") | {
             "id": survey.pk,
-            "shape": frame.extent.shape,
+            "base": "lining",
+            "values": reverse("api-values", args=[survey.pk]),
             "pixel_m": frame.pixel_m,
             "start_m": frame.start_chainage_m,
             "top_m": frame.top_m,
-            "tile_px": PATCH_PX,
-            "tiles": f"{survey.get_absolute_url()}tiles/",
             "review": reverse("survey-review", args=[survey.pk]),
-            "stamp": f"{context['stamp']}.{edited['last']}",
             "zones": list(survey.zones.values("name", "outline")),
             "marks": list(survey.marks.values("x", "y")),
         }

@@ -1,12 +1,14 @@
 """Asking for a survey's report, and listing those written."""
 
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
 from inference.surveys import launching
-from inference.surveys.models import Delivery
+from inference.surveys.models import Delivery, Survey
 from inference.surveys.standing import standing_of
 from inference.surveys.views.pages import show, survey_of
 
@@ -33,23 +35,20 @@ def reports(request: UserRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         launching.deliver(survey, by=request.user, cloud="cloud" in request.POST)
         return redirect("survey-reports", pk)
-    deliveries = [
-        (
-            found,
-            [
-                (name, said, found.sizes[name])
-                for name, said in CONTENTS.items()
-                if name in found.sizes
-            ],
-        )
+    standing = survey.assessment and standing_of(survey)
+    return show(request, survey, "reports", deliveries=listed(survey, CONTENTS), standing=standing)
+
+
+def listed(survey: Survey, contents: dict[str, str]) -> list[tuple[Delivery, list[Any]]]:
+    """Each report with its files' names, what they hold, and their sizes."""
+    return [
+        (found, [(n, said, found.sizes[n]) for n, said in contents.items() if n in found.sizes])
         for found in survey.deliveries.select_related("author")
     ]
-    standing = survey.assessment and standing_of(survey)
-    return show(request, survey, "reports", deliveries=deliveries, standing=standing)
 
 
 @allow(ENGINEERS)
 @require_POST
 def delete(request: UserRequest, pk: int) -> HttpResponse:
     (delivery := get_object_or_404(Delivery, pk=pk)).delete()
-    return redirect("survey-reports", delivery.survey_id)
+    return redirect(delivery.survey.page("reports"))

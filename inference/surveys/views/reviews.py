@@ -1,5 +1,7 @@
 """Reviewing a survey: its queue, zones, marks, imported lines and models."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -96,11 +98,14 @@ def model(request: UserRequest, pk: int) -> HttpResponse:
         launching.assess(survey, by=request.user, version=form.cleaned_data["version"])
         messages.success(request, "The joints are being found afresh. Corrections stay.")
         return redirect(survey)
-    tunings = [
-        (tuning, [(SCORE_TITLES[n], tuning.before[n], tuning.after[n]) for n in COMPARED])
+    return show(request, survey, "model", form=form, tunings=tunings_of(survey, COMPARED))
+
+
+def tunings_of(survey: Survey, scores: tuple[str, ...]) -> list[tuple[Tuning, list[Any]]]:
+    return [
+        (tuning, [(SCORE_TITLES[n], tuning.before[n], tuning.after[n]) for n in scores])
         for tuning in survey.tunings.select_related("version")[:10]
     ]
-    return show(request, survey, "model", form=form, tunings=tunings)
 
 
 @allow(ENGINEERS)

@@ -15,13 +15,14 @@ from fissura.templating import page_of, posted
 from inference.surveys import changing
 from inference.surveys.forms import SurveyForm
 from inference.surveys.models import Survey
-from inference.surveys.views.pages import progress_of, show, stamp_of, survey_of
+from inference.surveys.views.pages import any_survey, progress_of, show, stamp_of, survey_of
 
 
 def with_progress() -> QuerySet[Survey]:
     assessed = Q(patches__assessed_px__gt=0)
     return (
-        Survey.objects.order_by("-pk")
+        Survey.objects.linings()
+        .order_by("-pk")
         .select_related("owner")
         .annotate(
             assessed=Count("patches", filter=assessed),
@@ -57,18 +58,18 @@ def settings(request: UserRequest, pk: int) -> HttpResponse:
 @allow(ENGINEERS)
 @require_POST
 def delete(request: UserRequest, pk: int) -> HttpResponse:
-    survey = survey_of(pk)
+    survey = any_survey(pk)
     if not request.user.is_admin and survey.owner != request.user:
         raise PermissionDenied
     changing.delete_survey(survey)
     messages.success(request, f"{survey} has been deleted.")
-    return redirect("surveys")
+    return redirect("decks" if survey.is_deck else "surveys")
 
 
 @allow(ENGINEERS)
 def progress(request: UserRequest, pk: int) -> HttpResponse:
     """Polled while jobs run. A page that gives the stamp it was drawn with reloads on a new one."""
-    survey = survey_of(pk)
+    survey = any_survey(pk)
     if request.GET.get("stamp", stamp := stamp_of(survey)) != stamp:
         return HttpResponse(headers={"HX-Refresh": "true"})
     context = progress_of(survey) | {"steady": "stamp" not in request.GET}
@@ -78,19 +79,22 @@ def progress(request: UserRequest, pk: int) -> HttpResponse:
 @allow(ENGINEERS)
 @require_POST
 def cancel(request: UserRequest, pk: int, job: int) -> HttpResponse:
-    actions.cancel(get_object_or_404(survey_of(pk).jobs, pk=job))
-    return redirect("survey", pk)
+    survey = any_survey(pk)
+    actions.cancel(get_object_or_404(survey.jobs, pk=job))
+    return redirect(survey)
 
 
 @allow(ENGINEERS)
 @require_POST
 def retry(request: UserRequest, pk: int, job: int) -> HttpResponse:
-    actions.retry(get_object_or_404(survey_of(pk).jobs, pk=job))
-    return redirect("survey", pk)
+    survey = any_survey(pk)
+    actions.retry(get_object_or_404(survey.jobs, pk=job))
+    return redirect(survey)
 
 
 @allow(ENGINEERS)
 @require_POST
 def dismiss(request: UserRequest, pk: int, job: int) -> HttpResponse:
-    survey_of(pk).jobs.filter(pk=job, state__in=[State.FAILED, State.CANCELLED]).delete()
-    return redirect("survey", pk)
+    survey = any_survey(pk)
+    survey.jobs.filter(pk=job, state__in=[State.FAILED, State.CANCELLED]).delete()
+    return redirect(survey)

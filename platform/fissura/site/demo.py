@@ -1,5 +1,6 @@
-"""The demonstration: simulated ratings, a model trained on them, a query, and a tunnel."""
+"""The demonstration: simulated ratings, a model trained on them, a query, a tunnel and a deck."""
 
+import datetime
 import time
 from io import BytesIO
 
@@ -20,6 +21,7 @@ from inference.registry.models import ModelVersion
 from inference.registry.ratings.launching import new_training
 from inference.registry.versions import register_starters
 from inference.surveys.changing import delete_survey
+from inference.surveys.decks.models import Deck
 from inference.surveys.models import Survey
 from inference.surveys.uploads import import_files
 from labelling import campaigns, raters
@@ -63,9 +65,10 @@ def add_demo_once() -> None:
                 campaign_id=campaign.pk,
             )
         )
-        title = "Simulate the demonstration's tunnel"
-        function, subject = f"{__name__}.simulate_tunnel", campaign.subject
-        wake(new_job(function, title=title, queue=Queue.ASSESS, owner=None, subject=subject))
+        for kind in ("tunnel", "deck"):
+            title = f"Simulate the demonstration's {kind}"
+            function, subject = f"{__name__}.simulate_{kind}", campaign.subject
+            wake(new_job(function, title=title, queue=Queue.ASSESS, owner=None, subject=subject))
     marker.touch()
 
 
@@ -84,6 +87,17 @@ def simulate_tunnel(run: Run) -> None:
         scan = demonstration().write(folder / "simulated.laz")
         with run.finishing() as job:
             job.result_url = import_files(survey, [scan]).get_absolute_url()
+
+
+def simulate_deck(run: Run) -> None:
+    from inference.decks.simulation.decks import demonstration  # Slow to import.
+
+    weather = {"wetness": "dry", "wind_m_s": 2, "sun": "clear", "taken_at": datetime.time(11, 45)}
+    deck = Deck(title="Demonstration deck", demo=True, night=False, overlay_mm=0, **weather)
+    with storage.scratch() as folder:
+        mosaic = demonstration().write(folder / "simulated.tif")
+        with run.finishing() as job:
+            job.result_url = import_files(deck, [mosaic]).get_absolute_url()
 
 
 def simulate_raters(run: Run, *, campaign_id: int) -> None:

@@ -14,4 +14,5 @@ urlpatterns = [
     path("", include("inference.registry.urls")),
     path("", include("inference.library.urls")),
     path("", include("inference.surveys.urls")),
+    path("", include("inference.surveys.decks.urls")),
 ]

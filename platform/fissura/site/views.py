@@ -8,6 +8,7 @@ from fissura.jobs.models import Job
 from fissura.site import demo
 from inference.library.models import Query
 from inference.registry.models import SIMILARITY, ModelVersion
+from inference.surveys.decks.models import Deck
 from inference.surveys.views.surveys import with_progress
 from labelling.campaigns import with_totals
 from labelling.models import Campaign
@@ -31,6 +32,7 @@ def home(request: UserRequest) -> HttpResponse:
         "jobs": Job.objects.visible_to(user).unfinished()[:5],
         "queries": Query.objects.visible_to(user).select_related("job")[:5],
         "surveys": with_progress()[:5],
+        "decks": Deck.objects.all()[:5],
         "version": ModelVersion.objects.filter(kind=SIMILARITY, active=True).first(),
     }
     return render(request, "home.html", context)

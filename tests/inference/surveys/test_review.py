@@ -190,7 +190,7 @@ def test_sampling_gives_way_to_other_work_and_resumes_after_a_kill(
 def test_fine_tuning_is_tried_on_corrected_patches_that_it_did_not_learn_from(
     survey, engineer, work, monkeypatch
 ):
-    monkeypatch.setattr("inference.surveys.jobs.tuning.MOST_STEPS", 4)
+    monkeypatch.setattr("inference.surveys.jobs.teaching.MOST_STEPS", 4)
     assert "Review some more" in engineer.post(f"/surveys/{survey.pk}/tune/").text
     for x in (0, 384, 768):
         patch = open_at(engineer, survey, x, 0)

@@ -1,0 +1,70 @@
+"""What has changed between two surveys of one deck, on the ground that both assessed."""
+
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+import numpy as np
+from rasterio.features import rasterize
+from rasterio.transform import Affine
+from scipy.signal import correlate
+
+from inference.decks.shapes import Shape, both, joined, mended, moved, parts
+
+MOST_SHIFT_M, CELL_M, MOST_CELLS = 4, 0.05, 2_000_000
+"""Two flights without ground control can place one deck metres apart."""
+JITTER_M = 0.1
+"""Two surveys of an unchanged defect differ by strips that are narrower than this."""
+
+
+@dataclass(frozen=True)
+class Growth:
+    shift_px: tuple[float, float]
+    """By which the earlier survey was moved."""
+    common: Shape
+    before: Shape
+    now: Shape
+    new: Shape
+    """Defects that touch none of the earlier ones."""
+    spread: Shape
+    gone: Shape
+
+
+def compare(
+    *, before: Shape, assessed_before: Shape, now: Shape, assessed_now: Shape, metre_px: float
+) -> Growth:
+    """All shapes are in the later survey's pixels."""
+    shift_px = _best_shift(
+        both(before, assessed_now.buffer(MOST_SHIFT_M * metre_px)), now, metre_px
+    )
+    before, assessed_before = (
+        mended(moved(shape, Affine.translation(*shift_px))) for shape in (before, assessed_before)
+    )
+    common = both(assessed_before, assessed_now)
+    new = both(joined(part for part in parts(now) if part.disjoint(before)), common)
+    before, now = both(before, common), both(now, common)
+
+    def beyond_jitter(shape: Shape) -> Shape:
+        return shape.buffer(-JITTER_M / 2 * metre_px).buffer(JITTER_M / 2 * metre_px)
+
+    spread, gone = beyond_jitter(now - new - before), beyond_jitter(before - now)
+    return Growth(shift_px, common, before, now, new, spread, gone)
+
+
+def _best_shift(before: Shape, now: Shape, metre_px: float) -> tuple[float, float]:
+    """The least that lays most of the earlier defects on later ones, if any does."""
+    if before.is_empty or now.is_empty:
+        return 0, 0
+    left, top, right, bottom = joined([before.envelope, now.envelope]).bounds
+    cell_px = max(CELL_M * metre_px, sqrt((right - left) * (bottom - top) / MOST_CELLS))
+    size = ceil((bottom - top) / cell_px), ceil((right - left) / cell_px)
+    grid = Affine(cell_px, 0, left, 0, cell_px, top)
+    first, second = (rasterize([s], size, transform=grid, dtype="float32") for s in (before, now))
+    overlaps = correlate(second, first, method="fft")
+    down, across = np.ogrid[1 - size[0] : size[0], 1 - size[1] : size[1]]
+    distances = np.hypot(down, across) * cell_px
+    overlaps[distances > MOST_SHIFT_M * metre_px] = 0
+    if overlaps.max() < 0.5 * min(first.sum(), second.sum()):
+        return 0, 0
+    nearest = np.where(overlaps >= 0.995 * overlaps.max(), distances, np.inf).argmin()
+    row, column = np.unravel_index(nearest, overlaps.shape)
+    return float(across[0, column] * cell_px), float(down[row, 0] * cell_px)

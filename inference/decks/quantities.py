@@ -1,0 +1,133 @@
+"""How much of a deck, or of a part of it, is delaminated, and in which condition state."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from inference.decks.defects import Found
+from inference.decks.ranges import Share, starter_margins
+from inference.decks.shapes import NOTHING, Shape, Shapes, both, joined
+from inference.decks.verdicts import NOTHING_PERCENT
+from inference.segmentation.rasters import Floats
+
+STATES = {1: "Good", 2: "Fair", 3: "Poor", 4: "Severe"}
+"""Of AASHTO's defect 1080: delamination, spall or patched area."""
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """In pixels. The states and the unassessed area add up to the whole."""
+
+    whole_px: float
+    assessed_px: float
+    delaminated_px: float
+    range_px: tuple[float, float] | None
+    states_px: dict[int, float]
+    conclusive: bool
+
+    @property
+    def unassessed_px(self) -> float:
+        return max(0, self.whole_px - sum(self.states_px.values()))
+
+    @property
+    def percent(self) -> float | None:
+        """Of the assessed area. Finding nothing means nothing if nothing could have shown."""
+        percent = self.percent_of(self.delaminated_px)
+        return percent if self.conclusive or percent >= NOTHING_PERCENT else None
+
+    def percent_of(self, area_px: float) -> float:
+        return 100 * area_px / (self.assessed_px or 1)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The engineer overrules the model, and the hammer overrules both."""
+
+    outline: Shape
+    found: Found
+    conclusive: bool
+    proposed: Shape
+    """The model's defects on which nobody has ruled."""
+    confirmed: Shape = NOTHING
+    hollow: Shape = NOTHING
+    solid: Shape = NOTHING
+    left_out: Shape = NOTHING
+    entered: Mapping[int, Shape] = field(default_factory=dict)
+    """Patches and spalls, by their condition states."""
+
+    @cached_property
+    def judged(self) -> Shape:
+        """Where the model's word counts."""
+        return both(self.found.seen, self._bare) - self.left_out
+
+    @cached_property
+    def sounded(self) -> Shape:
+        return both(self.hollow | self.solid, self._bare)
+
+    @cached_property
+    def assessed(self) -> Shape:
+        return self.judged | self.sounded | both(self.confirmed, self._bare)
+
+    @cached_property
+    def delaminated(self) -> Shape:
+        claimed = both(self.proposed, self.judged) | self.confirmed
+        return both((claimed - self.solid) | self.hollow, self._bare)
+
+    @cached_property
+    def cleared(self) -> Shape:
+        """What would have shown a delamination. In an inconclusive survey, only the sounded."""
+        return self.assessed if self.conclusive else self.sounded | self.delaminated
+
+    @cached_property
+    def unassessed(self) -> Shape:
+        return self._bare - self.cleared
+
+    def counted_px(self, defects: Shapes, *, confirmed: bool) -> NDArray[np.float64]:
+        """How much of each lies where it counts as delaminated."""
+        region = (self._bare if confirmed else self.judged) - self.solid
+        shapely.prepare(region)
+        areas, cut = shapely.area(defects), ~shapely.contains(region, defects)
+        areas[cut] = shapely.area(shapely.intersection(defects[cut], region))
+        return areas
+
+    def quantity(self, part: Shape | None = None) -> Quantity:
+        def within(shape: Shape) -> float:
+            return (shape if part is None else shape & part).area
+
+        assessed_px, delaminated_px = within(self.assessed), within(self.delaminated)
+        states_px = {state: within(self._states.get(state, NOTHING)) for state in STATES}
+        states_px[1] = max(0, within(self.cleared) - delaminated_px)
+        states_px[2] += delaminated_px
+        conclusive = assessed_px >= 1 and within(self.cleared) > assessed_px - 1
+        range_px = None
+        if conclusive:
+            x, y, doubts = self._open_doubts
+            doubt_px = (doubts if part is None else doubts[shapely.contains_xy(part, x, y)]).sum()
+            share = Share(round(assessed_px), round(delaminated_px), float(doubt_px))
+            low, high = (assessed_px * end / 100 for end in starter_margins().around(share))
+            range_px = max(low, within(both(self.hollow, self._bare))), high
+        whole_px = within(self.outline)
+        return Quantity(whole_px, assessed_px, delaminated_px, range_px, states_px, conclusive)
+
+    @cached_property
+    def _bare(self) -> Shape:
+        return self.outline - joined(self.entered.values())
+
+    @cached_property
+    def _states(self) -> dict[int, Shape]:
+        """Where two overlap, the worse counts."""
+        return {
+            state: both(shape, self.outline)
+            - joined(other for worse, other in self.entered.items() if worse > state)
+            for state, shape in self.entered.items()
+        }
+
+    @cached_property
+    def _open_doubts(self) -> tuple[Floats, ...]:
+        """A sounding settles the model's doubt. Looking at the same picture does not."""
+        doubts = self.found.doubts
+        return tuple(doubts[shapely.contains_xy(self.judged - self.sounded, doubts[:, :2])].T)

@@ -1,0 +1,113 @@
+"""Where a row of a table of soundings lies."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import shapely
+
+from inference.decks.shapes import Shape
+from inference.decks.sites import FOOT_M, LONGITUDE_LATITUDE, Site
+from labelling.agreement.cells import Sheet
+from labelling.agreement.ratings import TableError
+
+HEADINGS = {
+    "station": ("station", "sta", "chainage"),
+    "offset": ("offset",),
+    "length": ("length",),
+    "width": ("width",),
+    "x": ("easting", "east", "x"),
+    "y": ("northing", "north", "y"),
+    "longitude": ("longitude", "lon", "long", "lng"),
+    "latitude": ("latitude", "lat"),
+}
+UNITS_M = {"m": 1, "metres": 1, "meters": 1, "cm": 0.01, "mm": 0.001, "in": FOOT_M / 12}
+UNITS_M |= {"ft": FOOT_M, "feet": FOOT_M}
+PAIRS = (("station", "offset"), ("x", "y"), ("longitude", "latitude"))
+DISAGREEMENT_M = 0.5
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.IGNORECASE)
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
+"""It may have three decimals, or be some thousands."""
+
+
+class Column(NamedTuple):
+    number: int
+    factor: float
+    """To the site's unit."""
+
+
+class Places:
+    """By station and offset, by the mosaic's own coordinates, or by longitude and latitude."""
+
+    def __init__(self, sheet: Sheet, site: Site) -> None:
+        self.site, self.columns = site, dict(_columns(sheet, site))
+        self.pairs = [pair for pair in PAIRS[: 2 + site.on_earth] if {*pair} <= {*self.columns}]
+        if not self.pairs:
+            raise TableError(
+                'It does not say where the soundings are. Give the columns "station" and "offset"'
+                + ', "easting" and "northing", or "latitude" and "longitude"' * site.on_earth
+                + "."
+            )
+        texts = sheet.cells[[column.number for column in self.columns.values()]].to_numpy().ravel()
+        marks = (re.search(r"([.,])\d+$", text) for text in texts if not _GROUPED.fullmatch(text))
+        self.decimal_marks = {mark[1] for mark in marks if mark}
+
+    def shape_of(self, cells: Sequence[str]) -> Shape | None:
+        """It raises ValueError with the fault of the row."""
+        site = self.site
+        given = {
+            name: self._number(cells[number]) * factor
+            for name, (number, factor) in self.columns.items()
+            if cells[number]
+        }
+        points = [
+            self._point(first, given[first], given[second])
+            for first, second in self.pairs
+            if first in given and second in given
+        ]
+        if not points:
+            return None
+        if max(shapely.distance(points[0], points)) > DISAGREEMENT_M * site.metre_px:
+            raise ValueError("gives two places that disagree. Clear the one that is out of date")
+        if not (given.get("length") and given.get("width")):
+            return points[0]
+        station, offset = site.station_of(points[0].x, points[0].y)
+        along, across = given["length"] / 2, given["width"] / 2
+        return site.strip(station - along, station + along, offset - across, offset + across)
+
+    def _point(self, kind: str, first: float, second: float) -> shapely.Point:
+        if kind == "station":
+            return shapely.Point(self.site.from_stations @ (first, second))
+        crs = LONGITUDE_LATITUDE if kind == "longitude" else None
+        return self.site.from_map(shapely.Point(first, second), crs)
+
+    def _number(self, text: str) -> float:
+        """A station may be written 12+34.5."""
+        plain = re.sub(r"[\s'\u2019]|(?<=\d)\+(?=\d\d)", "", text).replace("\u2212", "-")
+        marks = re.findall(r"[.,]", plain)
+        decimal = marks[-1] if marks and marks.count(marks[-1]) == 1 else ""
+        if _GROUPED.fullmatch(plain) and decimal not in self.decimal_marks:
+            if not self.decimal_marks and decimal == ",":
+                raise ValueError(f'says "{text}", where the comma may mark decimals or thousands')
+            decimal = "" if self.decimal_marks else decimal
+        plain = re.sub(r"[.,]", lambda mark: "." * (mark[0] == decimal), plain)
+        if not _NUMBER.fullmatch(plain):
+            raise ValueError(f'says "{text[:40]}", which is not a number')
+        return float(plain)
+
+
+def _columns(sheet: Sheet, site: Site) -> Iterator[tuple[str, Column]]:
+    """A heading may name its unit, as in "Station (ft)"."""
+    for name, spellings in HEADINGS.items():
+        for unit in ("", site.unit, *UNITS_M, "px"):
+            if (number := sheet.find(*(spelt + unit for spelt in spellings))) is None:
+                continue
+            if unit in ("", site.unit) or name in ("x", "y"):
+                yield name, Column(number, 1)
+            elif unit == "px":
+                yield name, Column(number, site.pixel)
+            elif site.pixel_m:
+                yield name, Column(number, UNITS_M[unit] * site.pixel / site.pixel_m)
+            else:
+                raise TableError(f"It is in {unit}, but the deck has no scale. Measure one first.")
+            break

@@ -1,0 +1,1 @@
+"""Surveys of bridge decks: their areas, defects, soundings and reports."""

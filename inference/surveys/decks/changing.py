@@ -1,0 +1,130 @@
+"""Changing a deck's settings, outline and areas. The model then goes over it again, if it must."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.db.models import F
+
+from fissura import storage
+from fissura.accounts.models import User
+from fissura.errors import Refused
+from fissura.jobs.models import Job
+from inference.decks.shapes import Shape, both
+from inference.registry.models import ModelVersion
+from inference.segmentation.zones import rectangle
+from inference.surveys import launching
+from inference.surveys.decks.models import PIXELS_CM, Area, Deck
+from inference.surveys.decks.records import Record, asked_of_model, to_assess
+
+READING = ("night", "readings", "pixel_cm")
+REPORTING = ("feet", "start_station", "reverse")
+CONDITIONS = ("taken_on", "taken_at", "camera", "overlay_mm", "wetness", "wind_m_s", "sun")
+SETTINGS = ("title", *READING, *REPORTING, *CONDITIONS)
+MOST_AREAS, LEAST_DECK_PX = 2000, 64
+
+
+@contextmanager
+def changing(deck: Deck, *, by: User | None) -> Iterator[None]:
+    """A transaction that holds the deck afresh, and ends by bringing its totals up to date."""
+    with transaction.atomic():
+        deck.refresh_from_db(from_queryset=Deck.objects.select_for_update())
+        if not deck.facts:
+            raise Refused(f"{deck} has no map yet. Wait for it.")
+        asked = asked_of_model(deck)
+        yield
+        if asked_of_model(deck) != asked:
+            assess(deck, by=by)
+        take_stock(deck)
+
+
+def take_stock(deck: Deck) -> None:
+    """For lists of decks. A deck's own pages work everything out afresh."""
+    if deck.assessment:
+        whole = Record(deck).whole
+        deck.inventory = {"percent": whole.percent, "conclusive": whole.conclusive}
+        deck.save(update_fields=["inventory"])
+
+
+def assess(deck: Deck, *, by: User | None, version: ModelVersion | None = None) -> Job:
+    if not deck.facts:
+        raise Refused(f"{deck} has no map yet. Wait for it.")
+    if to_assess(deck).area < LEAST_DECK_PX:
+        raise Refused("That would leave none of the deck to assess.")
+    zones = [{"name": "Deck", "asked": asked_of_model(deck)}]
+    return launching.run_model(deck, "Find the delaminations", zones, by=by, version=version)
+
+
+@transaction.atomic
+def change_settings(deck: Deck, values: dict[str, Any], *, by: User) -> None:
+    deck.refresh_from_db()
+    changed = {name: value for name, value in values.items() if getattr(deck, name) != value}
+    if deck.facts and "readings" not in changed:
+        with changing(deck, by=by):
+            _set(deck, **changed)
+        return
+    _set(deck, **changed)
+    if changed.keys() & READING and not deck.uploads.filter(received__lt=F("size")).exists():
+        launching.prepare(deck, by=by)
+
+
+def set_scale(deck: Deck, *, length_px: float, length_m: float, by: User) -> None:
+    if not PIXELS_CM[0] <= (pixel_cm := 100 * length_m / length_px) <= PIXELS_CM[1]:
+        raise Refused(f"A pixel would then be {pixel_cm:,.3g} cm. Check the length and its unit.")
+    with changing(deck, by=by):
+        _set(deck, pixel_cm=float(f"{pixel_cm:.5g}"))
+
+
+def set_outline(deck: Deck, shape: Shape, *, by: User) -> None:
+    with changing(deck, by=by):
+        if (outline := both(shape, rectangle(deck.extent))).area < LEAST_DECK_PX:
+            raise Refused("Too little of that outline lies on the mosaic. Draw it again.")
+        _set(deck, outline=outline, outline_edited=True)
+
+
+def add_area(area: Area, *, by: User) -> None:
+    with changing(deck := area.deck, by=by):
+        if deck.areas.count() >= MOST_AREAS:
+            raise Refused(f"A deck has at most {MOST_AREAS:,} areas. Draw larger ones.")
+        if not (area.shape & deck.outline).area:
+            raise Refused("That area lies off the deck. Check its stations, or draw it again.")
+        if area.kind in Area.PARTS and not area.name:
+            area.name = f"{area} {deck.areas.filter(kind=area.kind).count() + 1}"
+        area.shape = both(area.shape, rectangle(deck.extent))
+        area.save()
+
+
+def remove_area(area: Area, *, by: User) -> None:
+    with changing(area.deck, by=by):
+        area.delete()
+
+
+def split(deck: Deck, kind: str, cuts: Collection[float], *, by: User) -> None:
+    """Into spans at these stations, or lanes at these offsets. They replace any that it had."""
+    with changing(deck, by=by):
+        site, along = deck.site, kind == Area.Kind.SPAN
+        low, high = site.stations if along else (0, site.width)
+        if off := [cut for cut in cuts if not low < cut < high]:
+            raise Refused(f"{off[0]:g} is not between {low:,.1f} and {high:,.1f} {site.unit}.")
+        deck.areas.filter(kind=kind).delete()
+        for number, (first, last) in enumerate(pairwise([None, *sorted({*cuts}), None]), 1):
+            strip = site.strip(first, last) if along else site.strip(left=first, right=last)
+            shape = both(strip, rectangle(deck.extent))
+            deck.areas.create(kind=kind, name=f"{kind.capitalize()} {number}", shape=shape)
+
+
+def lay_picture(
+    deck: Deck, file: "File[Any]", corners: Sequence[Sequence[float]] | None, *, by: User
+) -> Job:
+    key, title = storage.store("scans", file, like=file.name or ""), "Place the picture"
+    options: dict[str, Any] = {"name": file.name, "corners": corners}
+    return launching.launch(deck, "overlaying.overlay", title, by=by, file=key, **options)
+
+
+def _set(deck: Deck, **values: Any) -> None:
+    for name, value in values.items():
+        setattr(deck, name, value)
+    deck.save(update_fields=values)

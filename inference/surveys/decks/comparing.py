@@ -1,0 +1,87 @@
+"""A deck's survey beside an earlier one."""
+
+from django.db.models import Q
+
+from fissura.errors import Refused
+from inference.decks.growth import Growth, compare
+from inference.decks.shapes import Shape, mended
+from inference.decks.sites import LONGITUDE_LATITUDE
+from inference.surveys.decks.models import Deck
+from inference.surveys.decks.records import Record
+from inference.surveys.decks.summary import Rows, area_text
+
+LEAST_OVERLAP = 0.2
+
+
+def earlier_surveys(deck: Deck) -> list[Deck]:
+    """Those of the same ground that are not dated later."""
+    if not deck.site.on_earth:
+        return []
+    west, south, east, north = deck.facts["bounds"]
+    near = Deck.objects.exclude(pk=deck.pk).filter(
+        assessment__isnull=False,
+        demo=deck.demo,
+        facts__bounds__0__lt=east,
+        facts__bounds__1__lt=north,
+        facts__bounds__2__gt=west,
+        facts__bounds__3__gt=south,
+    )
+    if deck.taken_on:
+        near = near.filter(Q(taken_on=None) | Q(taken_on__lte=deck.taken_on))
+    return [
+        other
+        for other in near
+        if (_carried(other.outline, other, deck) & deck.outline).area
+        > LEAST_OVERLAP * deck.outline.area
+    ]
+
+
+def choose_earlier(deck: Deck, number: int | None) -> None:
+    deck.earlier = next((other for other in earlier_surveys(deck) if other.pk == number), None)
+    if number and not deck.earlier:
+        raise Refused("That is no earlier survey of this ground. Choose another.")
+    deck.save(update_fields=["earlier"])
+
+
+def growth_of(record: Record) -> tuple[Growth, Rows] | None:
+    """With its figures, if an earlier survey has been chosen."""
+    deck, site = record.deck, record.site
+    if not deck.earlier or deck.earlier not in earlier_surveys(deck):
+        return None
+    then = Record(deck.earlier)
+    growth = compare(
+        before=_carried(then.evidence.delaminated, then.deck, deck),
+        assessed_before=_carried(then.evidence.assessed, then.deck, deck),
+        now=record.evidence.delaminated,
+        assessed_now=record.evidence.assessed,
+        metre_px=site.metre_px,
+    )
+
+    def amount(shape: Shape) -> str:
+        return (
+            f"{area_text(site, shape.area)}, {100 * shape.area / (growth.common.area or 1):.1f} %"
+        )
+
+    shift = site.pixel * abs(complex(*growth.shift_px))
+    dated = f", of {then.deck.taken_on:%d %B %Y}" if then.deck.taken_on else ""
+    moved = f". It was moved by {shift:.2f} {site.unit} to match this one" if shift else ""
+    rows = [
+        ("Earlier survey", f"{then.deck}{dated}{moved}"),
+        ("Assessed in both", area_text(site, growth.common.area)),
+    ]
+    if unsure := [str(found.deck) for found in (then, record) if not found.whole.conclusive]:
+        reason = f"{' and '.join(unsure)} could have missed delaminations, so growth is unknown"
+        return growth, [*rows, ("Inconclusive", reason)]
+    return growth, [
+        *rows,
+        ("Delaminated then", amount(growth.before)),
+        ("Delaminated now", amount(growth.now)),
+        ("New defects", amount(growth.new)),
+        ("Spread of old ones", amount(growth.spread)),
+        ("No longer seen", f"{amount(growth.gone)}. Unless it was repaired, it is still there"),
+    ]
+
+
+def _carried(shape: Shape, source: Deck, target: Deck) -> Shape:
+    in_degrees = source.site.on_map(shape, LONGITUDE_LATITUDE)
+    return mended(target.site.from_map(in_degrees, LONGITUDE_LATITUDE))

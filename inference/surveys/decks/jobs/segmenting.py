@@ -1,0 +1,55 @@
+"""Finding a deck's delaminations."""
+
+import shapely
+
+from fissura import storage
+from fissura.errors import Refused
+from fissura.jobs.running import Run
+from inference.decks.defects import trace_maps
+from inference.decks.readings import Reading
+from inference.decks.shapes import parts
+from inference.registry.refusing import refusing
+from inference.segmentation.files import Model
+from inference.segmentation.rasters import Raster, open_raster
+from inference.segmentation.rescaling import Mapper
+from inference.segmentation.zones import Zone
+from inference.surveys.decks import changing, ruling
+from inference.surveys.decks.models import Deck
+from inference.surveys.jobs.mapping import map_tiles, model_of, publishing
+from inference.surveys.models import Assessment
+
+
+@refusing()
+def segment(run: Run, *, survey_id: int, number: int) -> None:
+    deck = Deck.objects.get(pk=survey_id)
+    assessment = deck.assessments.get(pk=number)
+    model, first = model_of(assessment), not assessment.files
+    with open_raster(deck.input_path, name="The deck") as mosaic, storage.scratch() as folder:
+        reading, zone = reading_of(assessment, mosaic, model)
+        mapper = Mapper(reading.contrast, [zone], model.network.frozen(), model.kind)
+        patches = map_tiles(run, assessment, mapper, mosaic, folder)
+        if not patches["assessed_px"].any():
+            raise Refused("None of the deck holds data. Check its outline and what is left out.")
+        if first:
+            run.report("Outlining the defects.")
+            reading.findings(folder)
+            (found := trace_maps(folder, zone.reduction)).save(folder / "found.npz")
+            with ruling.measuring(deck, folder.joinpath) as measured:
+                defects = {shape: measured(shape) for shape in parts(found.delaminated)}
+            assessment.zones[0] |= {"reduction": zone.reduction, "verdict": reading.verdict}
+        (folder / "samples.tif").unlink(missing_ok=True)
+        with publishing(run, assessment, folder, patches, ["Deck"]):
+            if first:
+                deck.refresh_from_db()
+                ruling.propose(deck, defects)
+                changing.take_stock(deck)
+
+
+def reading_of(assessment: Assessment, mosaic: Raster, model: Model) -> tuple[Reading, Zone]:
+    """As the deck stood when the assessment was asked for."""
+    asked, reduction = assessment.zones[0]["asked"], assessment.zones[0].get("reduction")
+    shape, pixel_mm = shapely.from_wkb(asked["shape"]), asked["pixel_m"] and 1000 * asked["pixel_m"]
+    reading = Reading(
+        mosaic, model, reduction=reduction, pixel_mm=pixel_mm, night=asked["night"], deck=shape
+    )
+    return reading, Zone(shape, reading.contrast.reduction)

@@ -1,0 +1,159 @@
+"""A deck's maps for print: turned to lie along the page, at a draughtsman's scale."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil, floor, log2
+
+import numpy as np
+import shapely
+from PIL import Image
+from rasterio.transform import Affine
+from reportlab.lib.units import mm
+from reportlab.pdfgen.canvas import FILL_EVEN_ODD
+from reportlab.platypus import Flowable
+
+from fissura.pdf import FONT, Picture
+from inference.decks.growth import Growth
+from inference.decks.shapes import Shape, moved, parts
+from inference.segmentation.boxes import PATCH_PX
+from inference.segmentation.zones import bounds
+from inference.surveys.decks import layers
+from inference.surveys.decks.figures import (
+    Figure,
+    growth_figures,
+    keys_of,
+    place_figures,
+    plan_figures,
+)
+from inference.surveys.decks.records import Record
+from inference.surveys.layers import Layer
+from inference.surveys.plates import AXIS, LEGEND, draw_legend, ticks
+
+SCALES = {"m": (20, 25, 50, 75, 100, 125, 150), "ft": (24, 48, 60, 96, 120, 192)}
+"""Each goes on by tens."""
+TALLEST, MOST_SHEETS, DOTS_A_POINT = 62 * mm, 30, 2.5
+
+
+def plates_of(
+    record: Record, growth: Growth | None, *, width: float
+) -> Iterator[tuple[str, Flowable]]:
+    """Each with its caption."""
+    site, axis, room = record.site, record.site.axis, width - AXIS
+    most = min(TALLEST / axis.width_px, max(2 * room / axis.length_px, TALLEST / axis.width_px / 2))
+    points_a_px, scale = min(most, MOST_SHEETS * room / axis.length_px), "not to scale"
+    if site.pixel_m:
+        whole = 1000 * mm * site.pixel_m
+        offered = sorted(n * 10**power for n in SCALES[site.unit] for power in range(5))
+        ratio = next(n for n in offered if whole / n <= points_a_px)
+        points_a_px, scale = whole / ratio, f"at 1:{ratio:,} on A4"
+    shown: list[tuple[str, Layer | None, Sequence[Figure]]] = [
+        ("Defects", None, plan_figures(record)),
+        (layers.heat_layer(record.deck).title, layers.heat_layer(record.deck), ()),
+        ("The model's probability, and places to sound", layers.PROBABILITY, place_figures(record)),
+    ]
+    if growth:
+        shown.append(("Growth", None, growth_figures(growth)))
+    sheets = ceil(axis.length_px * points_a_px / room)
+    for title, layer, figures in shown:
+        for start_px in np.arange(sheets) * axis.length_px / sheets:
+            plate = Plate(record, layer, figures, start_px, axis.length_px / sheets, points_a_px)
+            first, last = plate.stations
+            yield f"{title}, stations {first:z,.1f} to {last:,.1f} {site.unit}, {scale}.", plate
+
+
+class Plate(Flowable):
+    def __init__(
+        self,
+        record: Record,
+        layer: Layer | None,
+        figures: Sequence[Figure],
+        start_px: float,
+        length_px: float,
+        points_a_px: float,
+    ) -> None:
+        super().__init__()
+        self.record, self.layer, self.figures = record, layer, figures
+        site, axis = record.site, record.site.axis
+        self.stations = [
+            site.start_station + px * site.pixel for px in (start_px, start_px + length_px)
+        ]
+        self.points_a_px = points_a_px
+        self.width, self.height = (
+            AXIS + length_px * points_a_px,
+            LEGEND + axis.width_px * points_a_px,
+        )
+        sheet = Affine(points_a_px, 0, AXIS - start_px * points_a_px, 0, -points_a_px, self.height)
+        self.to_page = sheet @ ~axis.transform
+        self.frame = shapely.box(AXIS, LEGEND, self.width, self.height)
+
+    def draw(self) -> None:
+        canvas = self.canv
+        canvas.setFont(FONT, 6)
+        canvas.saveState()
+        canvas.clipPath(self._path(self.frame), stroke=0)
+        if self.layer:
+            self._draw_layer(self.layer)
+        for figure in self.figures:
+            self._draw_figure(figure)
+        canvas.restoreState()
+        canvas.setFont(FONT, 7)
+        canvas.setLineWidth(0.4)
+        self._draw_axes()
+        draw_legend(canvas, self.layer, keys_of(self.figures))
+
+    def _draw_layer(self, layer: Layer) -> None:
+        deck, canvas = self.record.deck, self.canv
+        step = 2 ** max(0, floor(log2(1 / (DOTS_A_POINT * self.points_a_px))))
+        box = bounds(moved(self.frame, ~self.to_page), within=deck.extent)
+        box = box.aligned(PATCH_PX).grown(0, within=deck.extent)
+        picture = layers.paint(deck, layer, box, step).convert("RGBA")
+        flat = Picture(Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture), 1)
+        flat.height = 1
+        unit = Affine(box.shape[1], 0, box.left, 0, -box.shape[0], box.bottom)
+        a, b, c, d, e, f = (self.to_page @ unit)[:6]
+        canvas.saveState()
+        canvas.clipPath(
+            self._path(moved(deck.outline, self.to_page)), stroke=0, fillMode=FILL_EVEN_ODD
+        )
+        canvas.transform(a, d, b, e, c, f)
+        flat.drawOn(canvas, 0, 0)
+        canvas.restoreState()
+
+    def _draw_figure(self, figure: Figure) -> None:
+        canvas, shape = self.canv, moved(figure.shape, self.to_page)
+        if not shape.intersects(self.frame):
+            return
+        shape = shape if shape.area else shape.buffer(0.7 * mm)
+        canvas.setFillColor(figure.fill or "white")
+        canvas.setStrokeColor(figure.line or "white")
+        canvas.setLineWidth(0.5)
+        drawn = {"stroke": bool(figure.line), "fill": bool(figure.fill)}
+        canvas.drawPath(self._path(shape), fillMode=FILL_EVEN_ODD, **drawn)
+        if figure.label:
+            visible = shape & self.frame
+            spot, width = visible.point_on_surface(), canvas.stringWidth(figure.label)
+            beside = visible.area < 25 * width
+            x = min(visible.bounds[2] + 1, self.width - width) if beside else spot.x - width / 2
+            canvas.setFillColor("white" if self.layer else "black")
+            canvas.drawString(x, min(max(spot.y - 2, LEGEND + 1), self.height - 6), figure.label)
+
+    def _path(self, shape: Shape) -> object:
+        path = self.canv.beginPath()
+        for ring in shapely.get_rings(parts(shape)):
+            first, *others = ring.coords
+            path.moveTo(*first)
+            for corner in others:
+                path.lineTo(*corner)
+            path.close()
+        return path
+
+    def _draw_axes(self) -> None:
+        canvas, site = self.canv, self.record.site
+        points = self.points_a_px / site.pixel
+        for station in ticks(self.stations[0], self.stations[1], 16 * mm / points):
+            x = AXIS + (station - self.stations[0]) * points
+            canvas.line(x, LEGEND, x, LEGEND - mm)
+            canvas.drawCentredString(x, LEGEND - 3.5 * mm, f"{station:z,.9g} {site.unit}")
+        for offset in ticks(0, site.width, 7 * mm / points):
+            y = self.height - offset * points
+            canvas.line(AXIS, y, AXIS - mm, y)
+            canvas.drawRightString(AXIS - 1.5 * mm, y - 2, f"{offset:g} {site.unit}")

@@ -1,0 +1,120 @@
+"""Confirming, rejecting and redrawing defects, and keeping those rulings under a new model."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import shapely
+from django.db.models import Max
+
+from fissura.accounts.models import User
+from fissura.errors import Refused
+from inference.decks.defects import Measures, measure
+from inference.decks.shapes import Shape, both, joined, parts, wider_than
+from inference.segmentation.rasters import open_raster
+from inference.surveys.decks.changing import changing
+from inference.surveys.decks.models import Deck, Defect, Ruling, State
+from inference.surveys.masks import assessment_of
+
+ACTIONS = {
+    "confirm": "Confirmed",
+    "reject": "Rejected",
+    "redraw": "Redrawn",
+    "draw": "Drawn",
+    "undo": "Undone",
+}
+SLIVER_M = 0.25
+"""What a new model adds to a defect that has been ruled on must be wider, to be proposed."""
+
+
+def rule(
+    deck: Deck,
+    *,
+    by: User,
+    action: str,
+    defect: int | None = None,
+    base: int | None = None,
+    key: str = "",
+    outline: Shape | None = None,
+) -> Defect:
+    """`base` is the ruling that was seen. A drawn outline is kept, whatever happened meanwhile."""
+    with changing(deck, by=by):
+        if key and (done := deck.defects.filter(rulings__key=key).first()):
+            return done
+        row = deck.defects.filter(pk=defect or 0).first() if action != "draw" else None
+        if action in ("draw", "redraw"):
+            if not outline or not (shape := both(outline, deck.outline)).area:
+                raise Refused("That outline lies off the deck. Draw it again.")
+            last = deck.defects.aggregate(last=Max("number"))["last"] or 0
+            row = row or deck.defects.create(number=last + 1, shape=shape)
+            step: dict[str, Any] = {"state": State.CONFIRMED, "shape": shape, "before": row.latest}
+        elif not row:
+            raise Refused("The defects have been found afresh. Reload the page.")
+        elif base != row.latest_id:
+            raise Refused(f"{row} has changed since you saw it: {row.latest}. Reload the page.")
+        else:
+            step = _step(row, action)
+        row.latest = Ruling.objects.create(
+            defect=row, did=ACTIONS[action], key=key, author=by, **step
+        )
+        row.state, row.shape = step["state"], step["shape"]
+        with measuring(deck, assessment_of(deck).path) as measured:
+            row.contrast, row.confidence, row.seconded = measured(row.shape)
+        row.save()
+        return row
+
+
+def _step(row: Defect, action: str) -> dict[str, Any]:
+    if action != "undo":
+        state = State.CONFIRMED if action == "confirm" else State.REJECTED
+        return {"state": state, "shape": row.shape, "before": row.latest}
+    if not row.latest or row.state == State.PROPOSED:
+        raise Refused(f"There is nothing to undo in {row}.")
+    if old := row.latest.before:
+        return {"state": old.state, "shape": old.shape, "before": old.before}
+    return {
+        "state": State.PROPOSED if row.found else State.REJECTED,
+        "shape": row.found or row.shape,
+    }
+
+
+@contextmanager
+def measuring(deck: Deck, path_of: Callable[[str], Path]) -> Iterator[Callable[[Shape], Measures]]:
+    with (
+        open_raster(deck.input_path) as mosaic,
+        open_raster(path_of("probability.tif")) as chances,
+        open_raster(path_of("opinions.tif")) as opinions,
+    ):
+        maps = {"mosaic": mosaic, "chances": chances, "opinions": opinions}
+        yield partial(measure, **maps, metre_px=deck.site.metre_px)
+
+
+def propose(deck: Deck, found: dict[Shape, Measures]) -> None:
+    """In place of the earlier proposals, and numbered along the deck. Rulings stand."""
+    deck.defects.filter(state=State.PROPOSED).delete()
+    kept, site = list(deck.defects.all()), deck.site
+    # An outline that an engineer drew and then took back says nothing of the concrete.
+    standing = [row for row in kept if row.found or row.state == State.CONFIRMED]
+    ruled = joined(shape for row in standing for shape in (row.shape, row.found) if shape)
+    shapely.prepare(ruled)
+    with measuring(deck, assessment_of(deck).path) as measured:
+        for shape in [shape for shape in found if ruled.intersects(shape)]:
+            del found[shape]
+            rest = wider_than(shape - ruled, SLIVER_M * site.metre_px)
+            found |= {part: measured(part) for part in parts(rest)}
+        for row in kept:
+            row.contrast, row.confidence, row.seconded = measured(row.shape)
+    Defect.objects.bulk_update(kept, Measures._fields, batch_size=500)
+    taken = {row.number for row in kept}
+    free = (number for number in count(1) if number not in taken)
+    along = sorted(found, key=lambda shape: site.station_of(shape.centroid.x, shape.centroid.y))
+    Defect.objects.bulk_create(
+        (
+            Defect(deck=deck, number=next(free), found=s, shape=s, **found[s]._asdict())
+            for s in along
+        ),
+        batch_size=500,
+    )

@@ -1,0 +1,75 @@
+"""A deck's dashboard, its tiles, and its growth."""
+
+from functools import partial
+from typing import Any
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect
+
+from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from inference.surveys.decks import comparing, layers, summary
+from inference.surveys.decks.figures import HOLLOW, Figure, area_figures, growth_figures
+from inference.surveys.decks.listing import listed_defects
+from inference.surveys.decks.records import Record
+from inference.surveys.decks.views.pages import deck_of, mapped_deck, show, show_map
+from inference.surveys.views.pages import waiting
+from inference.surveys.views.tiles import tile_response
+
+
+@allow(ENGINEERS)
+def dashboard(request: UserRequest, pk: int) -> HttpResponse:
+    if not (deck := deck_of(pk)).facts:
+        return waiting(request, deck)
+    if not deck.assessment:
+        return show_map(request, deck, "dashboard", [])
+    record = Record(deck)
+    figures = area_figures(deck, record.areas)
+    figures.append(Figure(record.evidence.hollow, "Sounded hollow", line=HOLLOW))
+    defects = listed_defects(record, record.defects)
+    return show_map(request, deck, "dashboard", figures, defects=defects, **_totals(record))
+
+
+@allow(ENGINEERS)
+def quantities(request: UserRequest, pk: int) -> HttpResponse:
+    """The parts of the dashboard that a ruling changes."""
+    return show(request, deck := deck_of(pk), "decks/totals", **_totals(Record(deck)))
+
+
+def _totals(record: Record) -> dict[str, Any]:
+    site, whole = record.site, record.whole
+    return {
+        "whole": summary.delamination(site, whole),
+        "assessed": summary.area_text(site, whole.assessed_px),
+        "assessed_percent": 100 * whole.assessed_px / whole.whole_px,
+        "parts": [
+            (name, summary.delamination(site, quantity), summary.state_cells(site, quantity))
+            for name, quantity in record.quantities
+        ],
+        "states": summary.STATE_HEADINGS,
+        "states_unit": summary.states_unit(site),
+        "states_reading": summary.STATES_READING,
+        "range_reading": summary.range_reading(record),
+        "warnings": list(summary.warnings(record)),
+        "rows": summary.findings(record),
+    }
+
+
+@allow(ENGINEERS)
+def tile(request: UserRequest, pk: int, name: str, level: int, col: int, row: int) -> HttpResponse:
+    deck = deck_of(pk)
+    offered = [layers.heat_layer(deck), *layers.overlays_of(deck)] if deck.facts else []
+    if not (layer := next((layer for layer in offered if layer.name == name), None)):
+        raise Http404
+    return tile_response(partial(layers.paint, deck, layer), deck.extent, level, col, row)
+
+
+@allow(ENGINEERS)
+def growth(request: UserRequest, pk: int) -> HttpResponse:
+    deck = mapped_deck(pk)
+    if request.method == "POST":
+        chosen = request.POST.get("earlier", "")
+        comparing.choose_earlier(deck, int(chosen) if chosen.isdecimal() else None)
+        return redirect("deck-growth", pk)
+    found, rows = comparing.growth_of(Record(deck)) or (None, [])
+    figures, others = growth_figures(found) if found else [], comparing.earlier_surveys(deck)
+    return show_map(request, deck, "growth", figures, rows=rows, others=others)

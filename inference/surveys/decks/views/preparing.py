@@ -1,0 +1,60 @@
+"""The page on which a deck gets its outline, areas, scale and picture."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from inference.surveys.decks import changing, forms
+from inference.surveys.decks.figures import area_figures
+from inference.surveys.decks.models import Area
+from inference.surveys.decks.summary import area_text
+from inference.surveys.decks.views.pages import Tool, mapped_deck, show_map, use_tools
+
+
+@allow(ENGINEERS)
+def prepare(request: UserRequest, pk: int) -> HttpResponse:
+    deck, by = mapped_deck(pk), request.user
+
+    def add_area(form: forms.AreaForm) -> None:
+        fields = {name: form.cleaned_data[name] for name in ("kind", "name", "shape")}
+        changing.add_area(Area(deck=deck, **fields), by=by)
+
+    def set_outline(form: forms.OutlineForm) -> None:
+        changing.set_outline(deck, form.cleaned_data["shape"], by=by)
+
+    def split(form: forms.SplitForm) -> None:
+        changing.split(deck, form.cleaned_data["kind"], form.cleaned_data["cuts"], by=by)
+
+    def set_scale(form: forms.ScaleForm) -> None:
+        found = form.cleaned_data
+        length_m = found["length"] * found["unit_m"]
+        changing.set_scale(deck, length_px=found["length_px"], length_m=length_m, by=by)
+
+    def lay_picture(form: forms.PictureForm) -> str:
+        changing.lay_picture(deck, form.cleaned_data["file"], form.cleaned_data["corners"], by=by)
+        return f"{deck.get_absolute_url()}#layer=visible"
+
+    tools: dict[str, Tool] = {
+        "area": (forms.AreaForm, add_area),
+        "split": (forms.SplitForm, split),
+        "outline": (forms.OutlineForm, set_outline),
+        "scale": (forms.ScaleForm, set_scale),
+        "picture": (forms.PictureForm, lay_picture),
+    }
+    if not deck.pixel_m:
+        tools = {"scale": tools["scale"]} | tools
+    if isinstance(found := use_tools(request, deck, tools), HttpResponse):
+        return found
+    areas, site = list(deck.areas.all()), deck.site
+    sizes = [(area, area_text(site, (area.shape & site.outline).area)) for area in areas]
+    figures = area_figures(deck, areas)
+    return show_map(request, deck, "prepare", figures, areas=sizes, steady=True, **found)
+
+
+@allow(ENGINEERS)
+@require_POST
+def remove_area(request: UserRequest, pk: int) -> HttpResponse:
+    area = get_object_or_404(Area, pk=pk)
+    changing.remove_area(area, by=request.user)
+    return redirect("deck-prepare", area.deck_id)
