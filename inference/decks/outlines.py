@@ -49,7 +49,7 @@ def find_outline(mosaic: Grid, *, pixel_m: float | None, night: bool) -> Outline
 def _in_few_corners(shape: Shape) -> Shape:
     """So that it can be edited."""
     for doubling in range(10):
-        simple = shape.simplify(1.2 * 2**doubling)
+        simple = shape.simplify(1.6 * 2**doubling)
         if shapely.get_num_coordinates(simple) <= MOST_CORNERS:
             break
     return shapely.MultiPolygon(parts(simple))

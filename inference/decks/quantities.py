@@ -109,7 +109,8 @@ class Evidence:
             doubt_px = (doubts if part is None else doubts[shapely.contains_xy(part, x, y)]).sum()
             share = Share(round(assessed_px), round(delaminated_px), float(doubt_px))
             low, high = (assessed_px * end / 100 for end in starter_margins().around(share))
-            range_px = max(low, within(both(self.hollow, self._bare))), high
+            hollow_px, solid_px = (within(both(s, self._bare)) for s in (self.hollow, self.solid))
+            range_px = max(low, hollow_px), min(high, assessed_px - solid_px)
         whole_px = within(self.outline)
         return Quantity(whole_px, assessed_px, delaminated_px, range_px, states_px, conclusive)
 

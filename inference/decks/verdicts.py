@@ -70,7 +70,8 @@ def expected_contrast_c(conditions: Conditions) -> float:
     return max(map(at, range(24))) if conditions.solar_hour is None else at(conditions.solar_hour)
 
 
-def by_conditions(conditions: Conditions) -> Verdict:
+def by_conditions(conditions: Conditions, *, in_degrees: bool = True) -> Verdict:
+    """Of a grey picture nothing is said in degrees."""
     if conditions.wetness in ("damp", "wet"):
         return Verdict(
             False,
@@ -83,17 +84,15 @@ def by_conditions(conditions: Conditions) -> Verdict:
         return Verdict(
             False, f"At that hour a delamination shows {sign}. Set the survey to {other}."
         )
-    shown = (
-        f"In these conditions a delamination {COVER_MM + (conditions.overlay_mm or 0):g} mm down "
-        f"would show about {max(0, contrast_c):.1f} °C"
-    )
-    if contrast_c < LEAST_CONTRAST_C:
-        return Verdict(
-            False,
-            f"{shown}, and {LEAST_CONTRAST_C} °C is needed. Survey again near noon on a clear, "
-            "calm day, or sound the deck.",
+    clear, depth_mm = contrast_c >= LEAST_CONTRAST_C, COVER_MM + (conditions.overlay_mm or 0)
+    how = "clearly" if clear else "too faintly"
+    if in_degrees:
+        how = f"about {max(0, contrast_c):.1f} °C" + f", and {LEAST_CONTRAST_C} °C is needed" * (
+            not clear
         )
-    return Verdict(True, f"{shown}.")
+    shown = f"In these conditions a delamination {depth_mm:g} mm down would show {how}."
+    remedy = " Survey again near noon on a clear, calm day, or sound the deck."
+    return Verdict(clear, shown if clear else shown + remedy)
 
 
 def by_noise(noise: float, *, per_degree: float | None = None) -> Verdict:

@@ -28,6 +28,8 @@ PAGES = {
         f"tunnel-{tab}": f"/surveys/1/{tab}"
         for tab in ("", "sections/", "review/", "review/lines/", "blocks/", "model/", "settings/")
     },
+    "decks": "/decks/",
+    **{f"deck-{tab}": f"/decks/2/{tab}" for tab in ("", "growth/", "model/", "settings/")},
     "job": "/jobs/4/",
     "upload": "/agreement/",
 }
@@ -108,6 +110,6 @@ def test_one_click_removes_it_even_while_its_model_is_active(demonstration, new_
     press(page, "Remove the demonstration")
     expect(page.get_by_text("The demonstration has been removed")).to_be_visible()
     expect(page.get_by_role("link", name="Model 1 (starter)")).to_be_visible()
-    for name in ("overview", "model", "query", "tunnel-"):
+    for name in ("overview", "model", "query", "tunnel-", "deck-"):
         assert page.goto(server.url + PAGES[name]).status == 404
     assert "Traceback" not in server.log.read_text()

@@ -36,16 +36,25 @@ export function showFigures(viewer: Viewer): void {
     ["get", "line"],
   ];
   const dot = { "circle-radius": 5, "circle-fill-color": fill, "circle-stroke-color": line };
-  const source = viewer.addShapes([
-    {
-      filter: ["==", ["geometry-type"], "Point"],
-      style: { ...dot, "circle-stroke-width": 1, ...LABEL, "text-offset-y": -13 },
-    },
-    {
-      else: true,
-      style: { "fill-color": fill, "stroke-color": line, "stroke-width": 1.5, ...LABEL },
-    },
-  ]);
+  const source = viewer.addShapes(
+    [
+      {
+        filter: ["==", ["geometry-type"], "Point"],
+        style: {
+          ...dot,
+          "circle-stroke-width": 1,
+          "circle-declutter-mode": "none",
+          ...LABEL,
+          "text-offset-y": -13,
+        },
+      },
+      {
+        else: true,
+        style: { "fill-color": fill, "stroke-color": line, "stroke-width": 1.5, ...LABEL },
+      },
+    ],
+    true,
+  );
   for (const { shape, label, fill, line } of all) {
     const isPoint = typeof shape[0] === "number";
     source.addFeature(

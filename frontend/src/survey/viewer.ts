@@ -118,9 +118,9 @@ export class Viewer {
     (this.joints.getSource() as ImageTile).setUrl(this.addresses("joints", String(Date.now())));
   }
 
-  addShapes(style: StyleLike | FlatStyleLike): VectorSource {
+  addShapes(style: StyleLike | FlatStyleLike, declutter = false): VectorSource {
     const source = new VectorSource();
-    this.map.addLayer(new VectorLayer({ source, style, updateWhileInteracting: true }));
+    this.map.addLayer(new VectorLayer({ source, style, declutter, updateWhileInteracting: true }));
     return source;
   }
 
@@ -161,10 +161,12 @@ export class Viewer {
       const [rows, columns] = this.setup.shape;
       this.view.fit(buffer([0, -rows, Math.min(columns, 10 * rows), 0], rows / 50));
     }
-    this.map.on("moveend", () => {
+    const place = () => {
       const middle = flipped(this.view.getCenter() ?? []).map(Math.round);
-      remember("at", [...middle, this.view.getResolution()?.toPrecision(3)].join("_"));
-    });
+      return [...middle, this.view.getResolution()?.toPrecision(3)].join("_");
+    };
+    const atFirst = place();
+    this.map.on("moveend", () => void (place() === atFirst || remember("at", place())));
   }
 }
 

@@ -63,7 +63,9 @@ class Record:
         )
         if self.zone["asked"]["night"] != deck.night:
             return Verdict(False, "The map was made for the other time of day.")
-        return together(Verdict(*self.zone["verdict"]), by_conditions(conditions))
+        return together(
+            Verdict(*self.zone["verdict"]), by_conditions(conditions, in_degrees=deck.in_degrees)
+        )
 
     @cached_property
     def evidence(self) -> Evidence:

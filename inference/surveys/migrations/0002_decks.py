@@ -4,15 +4,24 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('surveys', '0001_initial'),
+        ("surveys", "0001_initial"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='survey',
-            name='source',
-            field=models.CharField(choices=[('cloud', 'Lidar scans'), ('depth', 'A depth map'), ('photo', 'A rectified wall photo'), ('thermal', "A deck's thermal mosaic")], default='cloud', max_length=10, verbose_name='What you have'),
+            model_name="survey",
+            name="source",
+            field=models.CharField(
+                choices=[
+                    ("cloud", "Lidar scans"),
+                    ("depth", "A depth map"),
+                    ("photo", "A rectified wall photo"),
+                    ("thermal", "A deck's thermal mosaic"),
+                ],
+                default="cloud",
+                max_length=10,
+                verbose_name="What you have",
+            ),
         ),
     ]

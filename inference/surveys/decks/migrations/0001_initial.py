@@ -10,107 +10,352 @@ import inference.surveys.decks.fields
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('surveys', '0002_decks'),
+        ("surveys", "0002_decks"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Deck',
+            name="Deck",
             fields=[
-                ('survey_ptr', models.OneToOneField(auto_created=True, on_delete=django.db.models.deletion.CASCADE, parent_link=True, primary_key=True, serialize=False, to='surveys.survey')),
-                ('night', models.BooleanField(choices=[(False, 'By day: delaminations are warm'), (True, 'In the evening or at night: they are cool')], verbose_name='Surveyed')),
-                ('readings', models.CharField(blank=True, choices=[('', 'As the file shows'), ('C', 'Degrees C'), ('F', 'Degrees F'), ('K', 'Kelvin'), ('0.04K', 'Counts of 0.04 K'), ('0.01K', 'Counts of 0.01 K'), ('0.1C', 'Counts of 0.1 C'), ('0.01C', 'Counts of 0.01 C'), ('grey', 'Grey levels')], max_length=10, verbose_name="The file's values")),
-                ('pixel_cm', models.FloatField(blank=True, help_text='Blank is as a GeoTIFF says, or measure it.', null=True, validators=[django.core.validators.MinValueValidator(0.05), django.core.validators.MaxValueValidator(1000)], verbose_name='Pixel size, cm')),
-                ('feet', models.BooleanField(default=False, verbose_name='Give quantities in feet and square feet')),
-                ('start_station', models.FloatField(blank=True, help_text='In metres or feet. Blank is 0.', null=True, validators=[django.core.validators.MinValueValidator(-10000000.0), django.core.validators.MaxValueValidator(10000000.0)], verbose_name='First station')),
-                ('taken_on', models.DateField(blank=True, null=True, verbose_name='Date')),
-                ('taken_at', models.TimeField(blank=True, null=True, verbose_name='Local time')),
-                ('camera', models.CharField(blank=True, max_length=100)),
-                ('overlay_mm', models.FloatField(blank=True, help_text='Of asphalt or concrete. 0 for a bare deck.', null=True, validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(1000)], verbose_name='Overlay, mm')),
-                ('wetness', models.CharField(blank=True, choices=[('', 'Not recorded'), ('dry', 'Dry'), ('damp', 'Damp'), ('wet', 'Wet')], max_length=10, verbose_name='Surface')),
-                ('wind_m_s', models.FloatField(blank=True, help_text='10 mph is 4.5 m/s.', null=True, validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(60)], verbose_name='Wind, m/s')),
-                ('sun', models.CharField(blank=True, choices=[('', 'Not recorded'), ('clear', 'Clear'), ('hazy', 'Hazy or broken'), ('overcast', 'Overcast')], help_text='Since the morning.', max_length=10, verbose_name='Sky')),
-                ('outline', inference.surveys.decks.fields.ShapeField(blank=True, null=True)),
-                ('outline_edited', models.BooleanField(default=False)),
-                ('earlier', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='decks.deck')),
+                (
+                    "survey_ptr",
+                    models.OneToOneField(
+                        auto_created=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        parent_link=True,
+                        primary_key=True,
+                        serialize=False,
+                        to="surveys.survey",
+                    ),
+                ),
+                (
+                    "night",
+                    models.BooleanField(
+                        choices=[
+                            (False, "By day: delaminations are warm"),
+                            (True, "In the evening or at night: they are cool"),
+                        ],
+                        verbose_name="Surveyed",
+                    ),
+                ),
+                (
+                    "readings",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("", "As the file shows"),
+                            ("C", "Degrees C"),
+                            ("F", "Degrees F"),
+                            ("K", "Kelvin"),
+                            ("0.04K", "Counts of 0.04 K"),
+                            ("0.01K", "Counts of 0.01 K"),
+                            ("0.1C", "Counts of 0.1 C"),
+                            ("0.01C", "Counts of 0.01 C"),
+                            ("grey", "Grey levels"),
+                        ],
+                        max_length=10,
+                        verbose_name="The file's values",
+                    ),
+                ),
+                (
+                    "pixel_cm",
+                    models.FloatField(
+                        blank=True,
+                        help_text="Blank is as a GeoTIFF says, or measure it.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0.05),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                        verbose_name="Pixel size, cm",
+                    ),
+                ),
+                (
+                    "feet",
+                    models.BooleanField(
+                        default=False, verbose_name="Give quantities in feet and square feet"
+                    ),
+                ),
+                (
+                    "start_station",
+                    models.FloatField(
+                        blank=True,
+                        help_text="In metres or feet. Blank is 0.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(-10000000.0),
+                            django.core.validators.MaxValueValidator(10000000.0),
+                        ],
+                        verbose_name="First station",
+                    ),
+                ),
+                ("taken_on", models.DateField(blank=True, null=True, verbose_name="Date")),
+                ("taken_at", models.TimeField(blank=True, null=True, verbose_name="Local time")),
+                ("camera", models.CharField(blank=True, max_length=100)),
+                (
+                    "overlay_mm",
+                    models.FloatField(
+                        blank=True,
+                        help_text="Of asphalt or concrete. 0 for a bare deck.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                        verbose_name="Overlay, mm",
+                    ),
+                ),
+                (
+                    "wetness",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("", "Not recorded"),
+                            ("dry", "Dry"),
+                            ("damp", "Damp"),
+                            ("wet", "Wet"),
+                        ],
+                        max_length=10,
+                        verbose_name="Surface",
+                    ),
+                ),
+                (
+                    "wind_m_s",
+                    models.FloatField(
+                        blank=True,
+                        help_text="10 mph is 4.5 m/s.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(60),
+                        ],
+                        verbose_name="Wind, m/s",
+                    ),
+                ),
+                (
+                    "sun",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("", "Not recorded"),
+                            ("clear", "Clear"),
+                            ("hazy", "Hazy or broken"),
+                            ("overcast", "Overcast"),
+                        ],
+                        help_text="Since the morning.",
+                        max_length=10,
+                        verbose_name="Sky",
+                    ),
+                ),
+                ("outline", inference.surveys.decks.fields.ShapeField(blank=True, null=True)),
+                ("outline_edited", models.BooleanField(default=False)),
+                (
+                    "earlier",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="decks.deck",
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
-            bases=('surveys.survey',),
+            bases=("surveys.survey",),
         ),
         migrations.CreateModel(
-            name='Area',
+            name="Area",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('span', 'Span'), ('lane', 'Lane'), ('joint', 'Joint'), ('shadow', 'Shadow'), ('other', 'Other, such as a vehicle'), ('patch', 'Sound patch'), ('small-spall', 'Spall up to 25 mm (1 in) deep or 150 mm (6 in) across'), ('bad-patch', 'Unsound or distressed patch'), ('spall', 'Larger spall'), ('review', 'Warrants a structural review')], max_length=12)),
-                ('name', models.CharField(blank=True, max_length=60)),
-                ('shape', inference.surveys.decks.fields.ShapeField()),
-                ('deck', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='areas', to='decks.deck')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("span", "Span"),
+                            ("lane", "Lane"),
+                            ("joint", "Joint"),
+                            ("shadow", "Shadow"),
+                            ("other", "Other, such as a vehicle"),
+                            ("patch", "Sound patch"),
+                            (
+                                "small-spall",
+                                "Spall up to 25 mm (1 in) deep or 150 mm (6 in) across",
+                            ),
+                            ("bad-patch", "Unsound or distressed patch"),
+                            ("spall", "Larger spall"),
+                            ("review", "Warrants a structural review"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("name", models.CharField(blank=True, max_length=60)),
+                ("shape", inference.surveys.decks.fields.ShapeField()),
+                (
+                    "deck",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="areas",
+                        to="decks.deck",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='Defect',
+            name="Defect",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField()),
-                ('found', inference.surveys.decks.fields.ShapeField(null=True)),
-                ('shape', inference.surveys.decks.fields.ShapeField()),
-                ('state', models.CharField(choices=[('proposed', 'Proposed'), ('confirmed', 'Confirmed'), ('rejected', 'Rejected')], default='proposed', max_length=10)),
-                ('contrast', models.FloatField(null=True)),
-                ('confidence', models.FloatField(null=True)),
-                ('seconded', models.FloatField(null=True)),
-                ('deck', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='defects', to='decks.deck')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("found", inference.surveys.decks.fields.ShapeField(null=True)),
+                ("shape", inference.surveys.decks.fields.ShapeField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("proposed", "Proposed"),
+                            ("confirmed", "Confirmed"),
+                            ("rejected", "Rejected"),
+                        ],
+                        default="proposed",
+                        max_length=10,
+                    ),
+                ),
+                ("contrast", models.FloatField(null=True)),
+                ("confidence", models.FloatField(null=True)),
+                ("seconded", models.FloatField(null=True)),
+                (
+                    "deck",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="defects",
+                        to="decks.deck",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['number'],
+                "ordering": ["number"],
             },
         ),
         migrations.CreateModel(
-            name='Ruling',
+            name="Ruling",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('did', models.CharField(max_length=20)),
-                ('state', models.CharField(choices=[('proposed', 'Proposed'), ('confirmed', 'Confirmed'), ('rejected', 'Rejected')], max_length=10)),
-                ('shape', inference.surveys.decks.fields.ShapeField()),
-                ('key', models.CharField(blank=True, db_index=True, max_length=64)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('before', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='decks.ruling')),
-                ('defect', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='rulings', to='decks.defect')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("did", models.CharField(max_length=20)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("proposed", "Proposed"),
+                            ("confirmed", "Confirmed"),
+                            ("rejected", "Rejected"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("shape", inference.surveys.decks.fields.ShapeField()),
+                ("key", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "before",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="decks.ruling",
+                    ),
+                ),
+                (
+                    "defect",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rulings",
+                        to="decks.defect",
+                    ),
+                ),
             ],
         ),
         migrations.AddField(
-            model_name='defect',
-            name='latest',
-            field=models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='decks.ruling'),
+            model_name="defect",
+            name="latest",
+            field=models.OneToOneField(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="decks.ruling",
+            ),
         ),
         migrations.CreateModel(
-            name='Sounding',
+            name="Sounding",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('shape', inference.surveys.decks.fields.ShapeField()),
-                ('hollow', models.BooleanField()),
-                ('note', models.CharField(blank=True, max_length=300)),
-                ('source', models.CharField(blank=True, max_length=255)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('deck', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='soundings', to='decks.deck')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("shape", inference.surveys.decks.fields.ShapeField()),
+                ("hollow", models.BooleanField()),
+                ("note", models.CharField(blank=True, max_length=300)),
+                ("source", models.CharField(blank=True, max_length=255)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "deck",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="soundings",
+                        to="decks.deck",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.AddConstraint(
-            model_name='defect',
-            constraint=models.UniqueConstraint(models.F('deck'), models.F('number'), name='one_defect_a_number'),
+            model_name="defect",
+            constraint=models.UniqueConstraint(
+                models.F("deck"), models.F("number"), name="one_defect_a_number"
+            ),
         ),
     ]

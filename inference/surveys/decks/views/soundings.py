@@ -49,7 +49,7 @@ def soundings(request: UserRequest, pk: int) -> HttpResponse:
     found["headings"] = [SCORE_TITLES[name] for name in sounding.SCORES]
     found["sounded"] = summary.area_text(site, evidence.sounded.area)
     found["page"] = page_of(request, _entries(record), 20)
-    figures = [Figure(evidence.delaminated, "Delaminated", line="#ffffff"), *place_figures(record)]
+    figures = [Figure(evidence.delaminated, "Delaminated", line="#56b4e9"), *place_figures(record)]
     return show_map(request, deck, "soundings", figures, steady=True, **found)
 
 

@@ -1,0 +1,14 @@
+import pytest
+
+from inference.segmentation.cards import Samples
+from tests.inference.surveys.decks.steps import mosaic, upload
+
+
+@pytest.fixture(autouse=True)
+def few_samples(monkeypatch):
+    monkeypatch.setattr("inference.surveys.jobs.mapping.USUAL", Samples(mcd=2, tta=1))
+
+
+@pytest.fixture
+def deck(engineer, work, tmp_path):
+    return upload(engineer, work, mosaic(tmp_path))
