@@ -31,9 +31,9 @@ class Client:
         assert status < 300, (path, status, content)
         return content
 
-    def upload(self, scan: Path) -> None:
+    def upload(self, scan: Path, to: str = "/api/surveys/", **settings: object) -> None:
         files = [{"name": scan.name, "size": scan.stat().st_size}]
-        self.survey = self.call("POST", "/api/surveys/", {"title": "Tunnel", "uploads": files})
+        self.survey = self.call("POST", to, {"title": scan.stem, "uploads": files} | settings)
         (sent,) = self.survey["uploads"]
         with scan.open("rb") as file:
             while piece := file.read(PIECE_BYTES):
@@ -48,7 +48,7 @@ class Client:
             time.sleep(0.5)
             processes = psutil.Process(self.server.process.pid).children(recursive=True)
             self.peak_bytes = max(self.peak_bytes, sum(p.memory_full_info().pss for p in processes))
-            self.survey = self.call("GET", f"/api/surveys/{self.survey['id']}/")
+            self.survey = self.call("GET", f"/api{self.survey['url']}")
 
     def time_requests(self) -> dict[str, list[float]]:
         """At random places and scales, while sampling goes on behind them."""

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import ezdxf
 import numpy as np
 import pandas as pd
 import shapely
 from ezdxf.enums import InsertUnits
+from ezdxf.filemanagement import new as new_drawing
 from pyproj import CRS
 
 from inference.decks.shapes import Shape, parts
@@ -32,8 +32,12 @@ def write_geopackage(path: Path, layers: Mapping[str, Features], site: Site, *, 
         if shapes:
             kind = "MultiPolygon" if shapes[0].area else "Point"
             placed = site.on_map(np.array(shapes, object))
-            options = {"crs": site.map_crs, "note": note, "promote_to_multi": kind != "Point"}
-            write_layer(path, name, placed, table, geometry_type=kind, **options)
+            options = {
+                "crs": site.map_crs,
+                "geometry_type": kind,
+                "promote_to_multi": kind != "Point",
+            }
+            write_layer(path, name, placed, table, note=note, **options)
 
 
 def write_geojson(path: Path, features: Features, site: Site, *, note: str) -> None:
@@ -52,7 +56,7 @@ def write_geojson(path: Path, features: Features, site: Site, *, note: str) -> N
 def write_dxf(path: Path, layers: Mapping[str, Features], site: Site, *, note: str) -> None:
     metres = CRS(site.map_crs).axis_info[0].unit_conversion_factor if site.map_crs else 0
     units = {1: InsertUnits.Meters, 0.3048: InsertUnits.Feet}
-    drawing = ezdxf.new("R2010", units=units.get(round(metres, 4), InsertUnits.Unitless))
+    drawing = new_drawing("R2010", units=units.get(round(metres, 4), InsertUnits.Unitless))
     space = drawing.modelspace()
     height = LETTERS_M * site.metre_px * abs(site.transform.determinant) ** 0.5
 

@@ -16,7 +16,7 @@ Shapes = NDArray[np.object_]
 NOTHING = shapely.MultiPolygon()
 
 
-def parts(shape: Shape) -> list[shapely.Polygon]:
+def parts(shape: Shape) -> list[Any]:
     """Its polygons, without the lines and points that are left where shapes touch."""
     found = shapely.get_parts(shapely.get_parts(shape))
     return [part for part in found if isinstance(part, shapely.Polygon) and part.area]
@@ -46,7 +46,8 @@ def wider_than(shape: Shape, width_px: float) -> Shape:
 
 def middle(shape: Shape) -> tuple[float, float]:
     """The point that lies deepest inside it."""
-    x, y = shapely.maximum_inscribed_circle(shape, shape.area**0.5 / 20).coords[0]
+    radius = shapely.maximum_inscribed_circle(shape, shape.area**0.5 / 20)
+    x, y = shapely.get_coordinates(radius)[0].tolist()
     return x, y
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from math import atan2, degrees
 from typing import Any
 
+import numpy as np
 import shapely
 from pyproj import CRS, Transformer
 from rasterio.transform import Affine
@@ -22,7 +23,7 @@ COMPASS = (
 
 def reprojected(shape: Any, source: str, target: str) -> Any:
     change = Transformer.from_crs(source, target, always_xy=True)
-    return shapely.transform(shape, change.transform, interleaved=False)
+    return shapely.transform(shape, lambda xy: np.column_stack(change.transform(*xy.T)))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from inference.segmentation.scores import Confusion
 TAP_M = 0.3
 """The width of the disc that a sounding at one point stands for."""
 LARGEST, LEAST_SURE, DISPUTED, RANDOM, DRAWS = 10, 10, 5, 30, 50_000
-AT_RANDOM = "Predicted sound, drawn at random"
+AT_RANDOM = "Random, seems sound"
 
 
 class Sounded(NamedTuple):
@@ -61,7 +61,7 @@ def places_to_sound(
     sound = evidence.judged - evidence.found.delaminated
     disputed = parts(wider_than(both(evidence.found.classical, sound), 1.5 * TAP_M * metre_px))
     for number, shape in enumerate(sorted(disputed, key=lambda s: -s.area)[:DISPUTED], 1):
-        yield Place(f"C{number}", "Only the classical method marks it", *middle(shape))
+        yield Place(f"C{number}", "Classical method only", *middle(shape))
     draws = np.random.default_rng(seed).random((DRAWS, 2)) * evidence.outline.bounds[2:]
     for number, (x, y) in enumerate(draws[shapely.contains_xy(sound, draws)][:RANDOM].tolist(), 1):
         yield Place(f"R{number}", AT_RANDOM, x, y)

@@ -43,10 +43,10 @@ class DeckSettingsSerializer(serializers.ModelSerializer[Deck]):
         fields = changing.SETTINGS
 
 
-class DeckSerializer(AnySurveySerializer, DeckSettingsSerializer):  # type: ignore[misc]
+class DeckSerializer(AnySurveySerializer, DeckSettingsSerializer):
     findings = serializers.SerializerMethodField()
 
-    class Meta:  # type: ignore[override]
+    class Meta:
         model = Deck
         fields = [
             *("id", "url", *changing.SETTINGS, "uploads"),
@@ -101,7 +101,8 @@ class Values(RoleView):
     @extend_schema(parameters=[PixelSerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """What is known of a pixel, counted from the mosaic's top left."""
-        return Response(layers.values_at(deck := deck_of(pk), **pixel_asked(request, deck)))
+        deck = deck_of(pk)
+        return Response(layers.values_at(deck, **pixel_asked(request, deck)))
 
 
 class RulingSerializer(serializers.Serializer[Any]):

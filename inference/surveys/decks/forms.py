@@ -139,7 +139,7 @@ class ScaleForm(DrawnForm):
 
     def clean(self) -> dict[str, Any]:
         found = self.cleaned_data
-        line = next(iter(found.get("drawn", [])), [])
+        line, *_ = found.get("drawn") or [[]]
         found["length_px"] = shapely.LineString(line).length if len(line) > 1 else 0
         if found["length_px"] < 10:
             raise forms.ValidationError("Click both ends of that length on the map.")

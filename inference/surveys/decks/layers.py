@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from math import floor
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -75,11 +76,11 @@ def paint(deck: Deck, layer: Layer, box: Box, step: int) -> Image.Image:
     return painting.paint(deck, layer, box, step)
 
 
-def values_at(deck: Deck, x: float, y: float) -> dict[str, float | str | bool]:
+def values_at(deck: Deck, x: float, y: float) -> dict[str, Any]:
     """What is known of one pixel. A value that is not is left out."""
     box, site = Box(floor(y), floor(x), floor(y) + 1, floor(x) + 1), deck.site
     station, offset = site.station_of(x, y)
-    found = {"station": station, "offset": offset, "unit": site.unit}
+    found: dict[str, Any] = {"station": station, "offset": offset, "unit": site.unit}
     found["temperature_c" if deck.in_degrees else "grey_level"] = _heat(deck, box, 1).item()
     if assessment := deck.assessment:
         for name in ("probability", *("mcd", "tta") * assessment.sampled):

@@ -57,7 +57,7 @@ class Deck(Survey):
     earlier = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
     """The survey against which growth is shown."""
 
-    objects = models.Manager["Deck"]()  # type: ignore[assignment, misc]
+    objects = models.Manager["Deck"]()  # type: ignore[misc]
 
     def __init__(self, *args: Any, **fields: Any) -> None:
         super().__init__(*args, **fields)

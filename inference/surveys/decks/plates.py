@@ -8,7 +8,6 @@ import shapely
 from PIL import Image
 from rasterio.transform import Affine
 from reportlab.lib.units import mm
-from reportlab.pdfgen.canvas import FILL_EVEN_ODD
 from reportlab.platypus import Flowable
 
 from fissura.pdf import FONT, Picture
@@ -111,9 +110,7 @@ class Plate(Flowable):
         unit = Affine(box.shape[1], 0, box.left, 0, -box.shape[0], box.bottom)
         a, b, c, d, e, f = (self.to_page @ unit)[:6]
         canvas.saveState()
-        canvas.clipPath(
-            self._path(moved(deck.outline, self.to_page)), stroke=0, fillMode=FILL_EVEN_ODD
-        )
+        canvas.clipPath(self._path(moved(deck.outline, self.to_page)), stroke=0)
         canvas.transform(a, d, b, e, c, f)
         flat.drawOn(canvas, 0, 0)
         canvas.restoreState()
@@ -127,7 +124,7 @@ class Plate(Flowable):
         canvas.setStrokeColor(figure.line or "white")
         canvas.setLineWidth(0.5)
         drawn = {"stroke": bool(figure.line), "fill": bool(figure.fill)}
-        canvas.drawPath(self._path(shape), fillMode=FILL_EVEN_ODD, **drawn)
+        canvas.drawPath(self._path(shape), **drawn)
         if figure.label:
             visible = shape & self.frame
             spot, width = visible.point_on_surface(), canvas.stringWidth(figure.label)

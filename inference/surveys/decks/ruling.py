@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -88,8 +87,8 @@ def measuring(deck: Deck, path_of: Callable[[str], Path]) -> Iterator[Callable[[
         open_raster(path_of("probability.tif")) as chances,
         open_raster(path_of("opinions.tif")) as opinions,
     ):
-        maps = {"mosaic": mosaic, "chances": chances, "opinions": opinions}
-        yield partial(measure, **maps, metre_px=deck.site.metre_px)
+        metre_px = deck.site.metre_px
+        yield lambda shape: measure(shape, mosaic, chances, opinions, metre_px=metre_px)
 
 
 def propose(deck: Deck, found: dict[Shape, Measures]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -125,7 +126,7 @@ def _mosaic(deck: Deck) -> str:
 
 
 def _conditions(deck: Deck) -> str:
-    said = {
+    said: dict[str, Any] = {
         "taken_on": deck.taken_on and f"{deck.taken_on:%d %B %Y}",
         "taken_at": deck.taken_at and f"{deck.taken_at:%H:%M}",
         "camera": deck.camera or None,

@@ -18,7 +18,7 @@ from inference.segmentation.rasters import BLOCK_PX
 from inference.segmentation.writing import new_raster
 from inference.segmentation.zones import covered
 from inference.surveys.decks import summary, tables
-from inference.surveys.decks.models import Deck
+from inference.surveys.decks.models import Deck, State
 from inference.surveys.decks.records import Record
 from inference.surveys.decks.report import write_report
 from inference.surveys.jobs.handing import hand_over
@@ -64,9 +64,12 @@ def _layers(record: Record) -> dict[str, Features]:
         return Features(shapes, pd.DataFrame({"name": [""] * len(shapes)}), colour)
 
     counted: list[Shape] = [*parts(evidence.delaminated)]
-    tree = shapely.STRtree([None if d.state == "rejected" else d.shape for d in defects])
+    standing = [defect for defect in defects if defect.state != State.REJECTED]
+    tree = shapely.STRtree([defect.shape for defect in standing])
     names = [
-        " ".join(str(defects[n]) for n in sorted(tree.query(part.point_on_surface(), "intersects")))
+        " ".join(
+            str(standing[n]) for n in sorted(tree.query(part.point_on_surface(), "intersects"))
+        )
         for part in counted
     ]
     points: list[Shape] = [shapely.Point(place.x, place.y) for place in record.places]

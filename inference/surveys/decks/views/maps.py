@@ -32,7 +32,8 @@ def dashboard(request: UserRequest, pk: int) -> HttpResponse:
 @allow(ENGINEERS)
 def quantities(request: UserRequest, pk: int) -> HttpResponse:
     """The parts of the dashboard that a ruling changes."""
-    return show(request, deck := deck_of(pk), "decks/totals", **_totals(Record(deck)))
+    deck = deck_of(pk)
+    return show(request, deck, "decks/totals", **_totals(Record(deck)))
 
 
 def _totals(record: Record) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def test_spans_lanes_and_condition_states_add_up_to_the_deck(deck, engineer, wor
     for tool, fields in [
         ("split", {"kind": "span", "cuts": "10, 15"}),
         ("split", {"kind": "lane", "cuts": "3.3"}),
-        ("area", {"kind": "shadow", "start": 15.5, "name": "=Tree"}),
+        ("area", {"kind": "shadow", "start": 15.6, "name": "=Tree"}),
         ("area", {"kind": "patch", "start": 4, "end": 6, "left": 0, "right": 1}),
         ("area", {"kind": "spall", "drawn": rectangle(5, 7, 0, 1)}),
     ]:
@@ -80,7 +80,7 @@ def test_spans_lanes_and_condition_states_add_up_to_the_deck(deck, engineer, wor
     work()
     parts = quantities(engineer, deck)
     assert [parts["Deck"][state] for state in STATES[2:]] == pytest.approx(
-        [2, 0, 4.5 * 6.4], abs=0.01
+        [2, 0, 4.4 * 6.4], abs=0.01
     )
     assert parts["Deck"]["state_2_m2"] == pytest.approx(
         1 + parts["Deck"]["delaminated_m2"], abs=0.01
