@@ -1,0 +1,63 @@
+"""A facade with its cracks numbered, on its own photo or under a library pattern."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from crackgen import Pattern
+from crackgen.patterns import Floats
+from inference.facades.rectifying import UNIT_SQUARE
+
+BOX_PX = (2280, 1400)
+MARGIN_PX = 70
+"""Plates are drawn at twice their size, which smooths their lines."""
+OWN, OTHER, EDGE, MASONRY, GLASS = "#c24a00", "#1b5e9b", "#555555", "#f6f1e9", "#dee9f1"
+
+
+def px_a_m(pattern: Pattern) -> float:
+    return float(min(BOX_PX / pattern.facade.size))
+
+
+def draw_plate(
+    pattern: Pattern,
+    *,
+    photo: Image.Image | None = None,
+    shares: Sequence[float] = (),
+    other: Pattern | None = None,
+) -> Image.Image:
+    """A crack is drawn the thicker, the greater its share. `other` is stretched to this facade."""
+    facade, scale = pattern.facade, px_a_m(pattern)
+    size_px = np.maximum(1, (facade.size * scale).round().astype(int))
+    image = Image.new("RGB", tuple((size_px + 2 * MARGIN_PX).tolist()), "white")
+    pen = ImageDraw.Draw(image)
+
+    def placed(points_m: object, of: Pattern = pattern) -> Floats:
+        unit = np.reshape(np.array(points_m), (-1, 2)) / of.facade.size
+        return MARGIN_PX + (unit * (1, -1) + (0, 1)) * size_px
+
+    def shape(ring: Floats, fill: str) -> None:
+        pen.polygon(ring.ravel().tolist(), None if photo else fill)
+        stroke(np.concatenate([ring, ring[:2]]), "white" if photo else EDGE, 5)
+
+    def stroke(line: Floats, colour: str, width: int) -> None:
+        pen.line(line.ravel().tolist(), colour, width, joint="curve")
+
+    if photo:
+        image.paste(photo.resize(tuple(size_px.tolist())), (MARGIN_PX, MARGIN_PX))
+    shape(placed(facade.outline_m or UNIT_SQUARE * facade.size), MASONRY)
+    for o in facade.openings:
+        shape(placed(UNIT_SQUARE * (o.width_m, o.height_m) + (o.x_m, o.y_m)), GLASS)
+    for crack in other.cracks if other else ():
+        stroke(placed(crack.points_m, other or pattern), OTHER, 30)
+    lines = [placed(crack.points_m) for crack in pattern.cracks]
+    for line, share in zip(lines, shares or [0.5] * len(lines), strict=True):
+        stroke(line, "white", round(12 + 12 * share))
+        stroke(line, OWN, round(6 + 12 * share))
+    font = ImageFont.load_default(46)
+    for number, line in enumerate(() if other else lines, 1):
+        away = line[0] - line[-1]
+        centre = (line[0] + 36 * away / max(np.hypot(*away), 1)).tolist()
+        pen.circle(centre, 32, "white", OWN, 4)
+        pen.text(centre, str(number), "black", font, "mm")
+    return image.reduce(2)
