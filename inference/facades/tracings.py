@@ -7,6 +7,7 @@ whole facade or any part of it. A tracing is valid at every stage, so that it ca
 from typing import Annotated, Self
 
 import numpy as np
+import shapely
 from pydantic import Field, ValidationError
 
 from crackgen import Crack, Facade, Pattern
@@ -18,10 +19,11 @@ from inference.similarity.errors import NotAPattern
 OVERSHOOT = 0.04
 """How far past the facade's edge a line may be drawn, as a share of its size."""
 NARROWEST_OPENING_M = 0.01
+MOST_POINTS = 2000
 
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Point = tuple[Coordinate, Coordinate]
-Line = Annotated[tuple[Point, ...], Field(min_length=2, max_length=10_000)]
+Line = Annotated[tuple[Point, ...], Field(min_length=2, max_length=MOST_POINTS)]
 Side = Annotated[float, Field(ge=0.05, le=500)]
 Reading = Annotated[float, Field(ge=0, le=1000)] | None
 
@@ -33,10 +35,13 @@ class Trace(Record):
 
     @classmethod
     def of(cls, crack: Crack) -> Self:
+        """Thinned to the corners that matter, so that it can be corrected by hand."""
+        whole = shapely.LineString(crack.points_m)
+        line = shapely.get_coordinates(whole.simplify(whole.length / 100)).tolist()
         if not (widths := crack.widths_mm):
-            return cls(points_m=crack.points_m)
+            return cls(points_m=line)
         middle = max(widths) if max(widths) > max(widths[0], widths[-1]) else None
-        return cls(points_m=crack.points_m, widths_mm=(widths[0], middle, widths[-1]))
+        return cls(points_m=line, widths_mm=(widths[0], middle, widths[-1]))
 
     def crack(self, points_m: Floats) -> Crack:
         """An end without a reading is taken to be closed, as long as there is a reading at all."""
@@ -86,29 +91,34 @@ class Tracing(Record):
         ring = np.array(self.outline_m or UNIT_SQUARE * self.size_m)
         return ring.min(axis=0), np.ptp(ring, axis=0).round(3)
 
-    def as_drawn(self) -> Pattern:
-        """From the side on which the engineer stood."""
+    def _placed(self, points: tuple[Point, ...], name: str) -> Floats:
         origin, size = self.bounds()
+        moved = np.array(points) - origin
+        if (abs(moved - size / 2) > (0.5 + OVERSHOOT) * size).any():
+            raise NotAPattern(f"{name} lies outside the facade. Draw the outline around it.")
+        return moved.clip(0, size).round(3)
 
-        def placed(points: tuple[Point, ...], name: str) -> Floats:
-            moved = np.array(points) - origin
-            if (abs(moved / size.clip(1e-3) - 0.5) > 0.5 + OVERSHOOT).any():
-                raise NotAPattern(f"{name} lies outside the facade. Draw the outline around it.")
-            return moved.clip(0, size).round(3)
-
-        boxes = [placed(corners, "An opening") for corners in self.openings_m]
-        outline = self.outline_m and placed(self.outline_m, "").tolist()
+    def facade(self) -> Facade:
+        width_m, height_m = self.bounds()[1]
+        boxes = [self._placed(corners, "An opening") for corners in self.openings_m]
+        wide = [box for box in boxes if np.ptp(box, axis=0).min() > NARROWEST_OPENING_M]
         try:
-            openings = [opening_between(b) for b in boxes if np.ptp(b, 0).min() > NARROWEST_OPENING_M]
-            return Pattern(
-                facade=Facade(width_m=size[0], height_m=size[1], openings=openings, outline_m=outline),
-                cracks=tuple(
-                    trace.crack(placed(trace.points_m, f"Crack {number}"))
-                    for number, trace in enumerate(self.cracks, 1)
-                ),
+            return Facade(
+                width_m=width_m,
+                height_m=height_m,
+                openings=tuple(map(opening_between, wide)),
+                outline_m=self.outline_m and self._placed(self.outline_m, "The outline").tolist(),
             )
         except ValidationError as error:
             raise NotAPattern(f"Check the facade ({first_fault(error)}).") from error
+
+    def as_drawn(self) -> Pattern:
+        """From the side on which the engineer stood."""
+        cracks = (
+            trace.crack(self._placed(trace.points_m, f"Crack {number}"))
+            for number, trace in enumerate(self.cracks, 1)
+        )
+        return Pattern(facade=self.facade(), cracks=tuple(cracks))
 
     def perspective(self, photo_px: tuple[int, int]) -> Perspective:
         """From the facade's own bottom left corner."""

@@ -1,105 +1,138 @@
 """Answering a query with the active model, which stays loaded between queries."""
 
-from functools import lru_cache
-from io import BytesIO
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from django.db import transaction
+from typing import Any, NamedTuple
 
 from crackgen import Pattern
 from crackgen.images import UnreadableFile
 from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
-from inference.library import stock
-from inference.library.models import Embeddings, Entry, Query
-from inference.registry.models import ModelVersion
+from inference.facades.reading import read_facade
+from inference.facades.tracings import Tracing
+from inference.library import answers, stock
+from inference.library.embedding import Shelf, shelf_of
+from inference.library.models import Entry, Query
+from inference.library.queries import MOST_MATCHES
 from inference.registry.versions import active_version
-from inference.similarity.drawings import read_pattern
 from inference.similarity.errors import NotAPattern
-from inference.similarity.files import load_network
-from inference.similarity.search import Index, embed_patterns
 
 UNLIKE_ANY = "The pattern is unlike any in the library, so no cause is suggested."
 WEAK_MODEL = (
     "The active model cannot tell the library's own causes apart, so no cause is suggested. "
     "Ask an admin to activate a better model."
 )
+UNTRACED = "No crack has been traced yet."
 LEAST_ACCURACY = 0.7
 
 
-@lru_cache(maxsize=1)
-def _index(version: ModelVersion, revision: str) -> tuple[Index, list[int]]:
-    """The index, and the entry in each of its rows."""
-    network = load_network(storage.local_path(version.file))
-    ids, causes = zip(*stock.entries().values_list("pk", "cause"), strict=True)
-    if stored := Embeddings.objects.filter(version=version, library=revision).first():
-        embeddings = np.load(storage.local_path(stored.file))
-    else:
-        embeddings = embed_patterns(network, [entry.pattern for entry in stock.entries()])
-        content = BytesIO()
-        np.save(content, embeddings)
-        with transaction.atomic():
-            Embeddings.objects.filter(version=version).delete()
-            key = storage.store("embeddings", content.getvalue(), like=".npy")
-            Embeddings.objects.create(version=version, library=revision, file=key)
-    return Index(network, embeddings, causes), list(ids)
+class Answered(NamedTuple):
+    pattern: Pattern | None
+    """As seen from outside."""
+    answer: dict[str, Any]
+    """As `fissura query --json` gives it."""
 
 
-def warm_up() -> None:
-    _index(active_version(), stock.revision())
+def warm_up() -> Shelf:
+    shelf = shelf_of(active_version())
+    shelf.refresh()
+    return shelf
+
+
+def take_in(run: Run) -> None:
+    """The job that follows a change of library or of model."""
+    warm_up()
+    with run.finishing():
+        pass
 
 
 def answer(
-    path: Path, *, name: str, top: int, width_mm: float | None
-) -> tuple[Pattern | None, dict[str, Any]]:
-    """The pattern in the file, if any, and the answer as `fissura query --json` gives it."""
-    version = active_version()
-    result: dict[str, Any] = {"file": name, "recognised": False, "reason": None, "widest_mm": None}
-    result |= {"causes": [], "matches": []}
-    result["model"] = {
-        "id": version.pk,
-        "name": str(version),
-        "validated": False,
-    } | version.card.model_dump(include={"trained_on", "simulated"})
+    path: Path,
+    *,
+    name: str,
+    top: int,
+    width_mm: float | None = None,
+    size_m: tuple[float, float] | None = None,
+    inside: bool = False,
+) -> Answered:
     try:
-        pattern = read_pattern(path)
+        pattern = read_facade(path, size_m=size_m)
     except NotAPattern as error:
-        return None, result | {"reason": str(error)}
+        return _unread(str(error), name=name, inside=inside, measured_mm=width_mm)
     except UnreadableFile as error:
         raise Refused(f"{name}: {error}") from error
     pattern = pattern.with_widest(width_mm) if width_mm else pattern
-    index, ids = _index(version, stock.revision())
-    ranking = index.rank(pattern, top=top)
-    entries = Entry.objects.defer("geometry").in_bulk([ids[match.row] for match in ranking.matches])
-    for match in ranking.matches:
-        entry = entries[ids[match.row]]
-        about = {
-            "id": entry.pk,
-            "archetype": entry.archetype,
-            "name": entry.name,
-            "cause": entry.cause,
-        }
-        scores = {"pattern": match.pattern, "severity": match.severity, "overall": match.overall}
-        rounded = {question: score and round(score, 3) for question, score in scores.items()}
-        result["matches"].append(about | {"cause_origin": entry.cause_origin} | rounded)
-    result["widest_mm"] = pattern.widest_mm
-    if index.accuracy < LEAST_ACCURACY or not ranking.recognised:
-        return pattern, result | {
-            "reason": WEAK_MODEL if index.accuracy < LEAST_ACCURACY else UNLIKE_ANY
-        }
-    causes = [{"cause": cause, "probability": round(chance, 4)} for cause, chance in ranking.causes]
-    return pattern, result | {"recognised": True, "causes": causes}
+    return _ranked(pattern, name=name, top=top, inside=inside)
+
+
+def _answer_tracing(
+    tracing: Tracing, photo_px: tuple[int, int] | None, *, name: str, top: int
+) -> Answered:
+    try:
+        if not (pattern := tracing.as_drawn()).cracks:
+            raise NotAPattern(UNTRACED)
+        found = _ranked(pattern, name=name, top=top, inside=tracing.inside)
+    except NotAPattern as error:
+        measured_mm = tracing.widest_measured_mm
+        found = _unread(str(error), name=name, inside=tracing.inside, measured_mm=measured_mm)
+    if photo_px:
+        with suppress(NotAPattern):  # Its corners have yet to be marked.
+            found.answer["narrowest_mm"] = [round(w, 2) for w in tracing.narrowest_mm(photo_px)]
+    return found
+
+
+def _unread(reason: str, *, name: str, inside: bool, measured_mm: float | None) -> Answered:
+    blank = answers.blank(active_version(), name=name, inside=inside, measured_mm=measured_mm)
+    return Answered(None, blank | {"reason": reason})
+
+
+def _ranked(seen: Pattern, *, name: str, top: int, inside: bool) -> Answered:
+    pattern, shelf = seen.mirrored() if inside else seen, warm_up()
+    ranking = shelf.index.rank(pattern, top=MOST_MATCHES)
+    nearest = [shelf.rows[match.row] for match in ranking.matches]
+    ids = [pk for pk, *_ in nearest[:top]]
+    entries = Entry.objects.defer("geometry").in_bulk(ids)
+    measured_mm = pattern.widest_measured_mm
+    result = answers.blank(shelf.version, name=name, inside=inside, measured_mm=measured_mm) | {
+        "widest_mm": pattern.widest_mm,
+        "buildings": stock.buildings(),
+        "cracks": [
+            {"number": number, "widest_mm": crack.widest_mm, "share": round(share, 3)}
+            for number, (crack, share) in enumerate(
+                zip(pattern.cracks, ranking.drivers, strict=True), 1
+            )
+        ],
+        "matches": [
+            answers.about(entries[pk]) | answers.scores(match)
+            for pk, match in zip(ids, ranking.matches, strict=False)
+        ],
+    }
+    if shelf.index.accuracy < LEAST_ACCURACY:
+        return Answered(pattern, result | {"reason": WEAK_MODEL})
+    if not ranking.recognised:
+        return Answered(pattern, result | {"reason": UNLIKE_ANY})
+    # A cause is as well founded as its nearest pattern, whatever others of its name may be.
+    origins = shelf.least_sure | {cause: origin for _, cause, origin, _ in reversed(nearest)}
+    causes = [
+        {"cause": cause, "probability": round(chance, 4), "origin": origins[cause]}
+        for cause, chance in ranking.causes
+    ]
+    return Answered(pattern, result | {"recognised": True, "causes": causes})
 
 
 def answer_query(run: Run, *, query_id: int) -> None:
     """The job."""
     query = Query.objects.get(pk=query_id)
-    path = storage.local_path(query.file)
-    pattern, query.answer = answer(path, name=query.name, top=query.top, width_mm=query.width_mm)
-    query.geometry = pattern.model_dump_json() if pattern else ""
+    if query.traced:
+        found = _answer_tracing(query.tracing, query.picture_px, name=query.name, top=query.top)
+    else:
+        options = {
+            key: getattr(query, key) for key in ("name", "top", "width_mm", "size_m", "inside")
+        }
+        found = answer(storage.local_path(query.file), **options)
+    query.answer = found.answer
+    query.geometry = found.pattern.model_dump_json() if found.pattern else ""
     with run.finishing() as job:
         query.save(update_fields=["answer", "geometry"])
         job.result_url = query.get_absolute_url()

@@ -14,7 +14,7 @@ from fissura.api import RoleView
 from fissura.jobs.actions import wait_for
 from fissura.limits import at_most
 from inference.library.models import Query
-from inference.library.queries import MAX_BYTES, MOST_MATCHES, TOP, WIDTHS_MM, ask
+from inference.library.queries import MAX_BYTES, MOST_MATCHES, SIDES_M, TOP, WIDTHS_MM, ask
 
 PATIENCE_S = 20
 
@@ -23,22 +23,35 @@ class QuerySerializer(serializers.Serializer[Any]):
     file = serializers.FileField(validators=[at_most(MAX_BYTES)])
     width_mm = serializers.FloatField(default=None, min_value=WIDTHS_MM[0], max_value=WIDTHS_MM[1])
     top = serializers.IntegerField(default=TOP, min_value=1, max_value=MOST_MATCHES)
+    inside = serializers.BooleanField(default=False)
+    size_m = serializers.ListField(
+        child=serializers.FloatField(min_value=SIDES_M[0], max_value=SIDES_M[1]),
+        min_length=2,
+        max_length=2,
+        required=False,
+    )
 
 
 class CauseSerializer(serializers.Serializer[Any]):
     cause = serializers.CharField()
     probability = serializers.FloatField()
+    origin = serializers.CharField()
 
 
-class MatchSerializer(serializers.Serializer[Any]):
-    id = serializers.IntegerField()
-    archetype = serializers.CharField()
-    name = serializers.CharField()
-    cause = serializers.CharField()
-    cause_origin = serializers.CharField()
+class ScoresSerializer(serializers.Serializer[Any]):
     pattern = serializers.FloatField()
     severity = serializers.FloatField(allow_null=True)
     overall = serializers.FloatField()
+    spread = serializers.DictField()
+
+
+class MatchSerializer(ScoresSerializer):
+    id = serializers.IntegerField()
+    archetype = serializers.CharField(allow_blank=True)
+    case = serializers.IntegerField(allow_null=True)
+    name = serializers.CharField()
+    cause = serializers.CharField()
+    cause_origin = serializers.CharField()
 
 
 class PendingSerializer(serializers.Serializer[Any]):
@@ -50,6 +63,11 @@ class AnswerSerializer(PendingSerializer):
     recognised = serializers.BooleanField()
     reason = serializers.CharField(allow_null=True)
     widest_mm = serializers.FloatField(allow_null=True)
+    narrowest_mm = serializers.ListField(child=serializers.FloatField(), allow_null=True)
+    inside = serializers.BooleanField()
+    damage = serializers.DictField(allow_null=True)
+    buildings = serializers.ListField(child=serializers.CharField())
+    cracks = serializers.ListField(child=serializers.DictField())
     causes = CauseSerializer(many=True)
     matches = MatchSerializer(many=True)
     model = serializers.DictField()
@@ -59,7 +77,7 @@ RESPONSES = {200: AnswerSerializer, 202: PendingSerializer}
 
 
 def _respond(request: Request, pk: int) -> Response:
-    visible = Query.objects.visible_to(cast(User, request.user))
+    visible = Query.objects.readable_by(cast(User, request.user))
     query = get_object_or_404(visible.select_related("job"), pk=pk)
     if query.answer:
         return Response({"id": pk} | query.answer)

@@ -9,60 +9,112 @@ from crackgen import Pattern
 from fissura.accounts.models import User
 from fissura.jobs.models import Job
 from fissura.storage import discard_files_of
+from inference.facades.tracings import Tracing
 from inference.registry.models import ModelVersion
 
 
-class Entry(models.Model):
-    """A pattern with a known cause. Queries refer to it, so it is retired but never changed."""
+class Origin(models.TextChoices):
+    """How a cause is known, the surest first."""
 
-    geometry = models.TextField()
-    drawing_version = models.PositiveSmallIntegerField()
-    archetype = models.CharField(max_length=40)
-    name = models.CharField(max_length=300)
-    cause = models.CharField(max_length=200)
-    cause_origin = models.CharField(max_length=20)
-    source = models.CharField(max_length=64, db_index=True)
-    """A digest of the archetype and the facades from which it was generated."""
-    retired = models.BooleanField(default=False)
+    CONFIRMED = "confirmed", "Confirmed on site"
+    PAPER = "paper", "From the paper"
+    ASSUMED = "assumed", "Assumed"
+
+
+class CaseQuerySet(models.QuerySet["Case"]):
+    def editable_by(self, user: User) -> "CaseQuerySet":
+        return self if user.is_admin else self.filter(owner=user)
+
+    def readable_by(self, user: User) -> "CaseQuerySet":
+        return self.editable_by(user) | self.exclude(state=Case.State.PRIVATE)
+
+
+class Case(models.Model):
+    """One building: its elevations, which are queries, its close-ups, and what is known of it."""
+
+    class State(models.TextChoices):
+        PRIVATE = "private"
+        LISTED = "listed", "In the library"
+        RETIRED = "retired"
+
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    title = models.CharField(max_length=150)
+    building = models.CharField(max_length=100, blank=True)
+    notes = models.TextField(blank=True, max_length=10_000)
+    cause = models.CharField(max_length=200, blank=True)
+    cause_origin = models.CharField(max_length=20, choices=Origin, default=Origin.ASSUMED)
+    evidence = models.TextField(blank=True, max_length=10_000)
+    state = models.CharField(max_length=10, choices=State, default=State.PRIVATE)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = CaseQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.CheckConstraint(
+                name="a_listed_case_has_a_cause", condition=~models.Q(state="listed", cause="")
+            ),
+            models.CheckConstraint(
+                name="a_confirmed_cause_has_evidence",
+                condition=~models.Q(cause_origin="confirmed", evidence=""),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("case", args=[self.pk])
+
+
+class CloseUp(models.Model):
+    case = models.ForeignKey(Case, models.CASCADE, related_name="close_ups")
+    caption = models.CharField(max_length=300)
+    file = models.CharField(max_length=100)
+    picture = models.CharField(max_length=100)
 
     class Meta:
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return f"{self.archetype}: {self.name}"
+        return self.caption
 
-    @cached_property
-    def pattern(self) -> Pattern:
-        return Pattern.model_validate_json(self.geometry)
-
-
-class Embeddings(models.Model):
-    """The library as one model sees it: an array in the order of the entries that are in use."""
-
-    version = models.OneToOneField(ModelVersion, models.CASCADE, related_name="+")
-    library = models.CharField(max_length=40)
-    """What `stock.revision` gave when these were made."""
-    file = models.CharField(max_length=100)
-
-    def __str__(self) -> str:
-        return f"Embeddings of {self.version}"
+    @property
+    def keys(self) -> list[str]:
+        return [self.file, self.picture]
 
 
 class QueryQuerySet(models.QuerySet["Query"]):
     def visible_to(self, user: User) -> "QueryQuerySet":
+        """Those that the user may also change."""
         return self if user.is_admin else self.filter(models.Q(owner=user) | models.Q(demo=True))
+
+    def readable_by(self, user: User) -> "QueryQuerySet":
+        return self.visible_to(user) | self.filter(case__in=Case.objects.readable_by(user))
 
 
 class Query(models.Model):
     owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="elevations")
     name = models.CharField(max_length=300)
-    file = models.CharField(max_length=100)
+    file = models.CharField(max_length=100, blank=True)
+    """The upload as it came."""
     width_mm = models.FloatField(null=True)
+    size_m = models.JSONField(null=True)
+    """The width and height of the facade that a grid covers."""
+    inside = models.BooleanField(default=False)
     top = models.PositiveSmallIntegerField()
     demo = models.BooleanField(default=False)
+    picture = models.CharField(max_length=100, blank=True)
+    """The photo that is traced, upright and at most as large as a browser can show."""
+    picture_px = models.JSONField(null=True)
+    traced = models.JSONField(null=True)
+    """A `Tracing`. Where there is one, the pattern comes from it and not from the file."""
+    revision = models.PositiveIntegerField(default=0)
     job = models.OneToOneField(Job, models.CASCADE, null=True, related_name="+")
     geometry = models.TextField(blank=True)
-    """The pattern that was read from the file."""
+    """The pattern that was answered, as seen from outside."""
     answer = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -77,6 +129,73 @@ class Query(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("query", args=[self.pk])
 
+    @property
+    def keys(self) -> list[str]:
+        return [self.file, self.picture]
 
-for model in (Embeddings, Query):
+    @property
+    def subject(self) -> str:
+        return f"query:{self.pk}"
+
+    @property
+    def tracing(self) -> Tracing:
+        return Tracing.model_validate(self.traced)
+
+    @property
+    def pattern(self) -> Pattern:
+        return Pattern.model_validate_json(self.geometry)
+
+
+class Entry(models.Model):
+    """A pattern with a known cause. Queries refer to it, so it is retired but never changed."""
+
+    geometry = models.TextField()
+    drawing_version = models.PositiveSmallIntegerField()
+    archetype = models.CharField(max_length=40, blank=True)
+    name = models.CharField(max_length=300)
+    cause = models.CharField(max_length=200)
+    cause_origin = models.CharField(max_length=20, choices=Origin)
+    source = models.CharField(max_length=64, blank=True)
+    """A digest of the archetype and the facades from which it was generated, if it was."""
+    case = models.ForeignKey(Case, models.SET_NULL, null=True, related_name="entries")
+    elevation = models.ForeignKey(Query, models.SET_NULL, null=True, related_name="entries")
+    retired = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index("source", name="in_use", condition=models.Q(retired=False))]
+
+    def __str__(self) -> str:
+        return f"{self.archetype}: {self.name}" if self.archetype else self.name
+
+    @cached_property
+    def pattern(self) -> Pattern:
+        return Pattern.model_validate_json(self.geometry)
+
+
+class Embedding(models.Model):
+    """One entry as one model sees it."""
+
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+", db_index=False)
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="embeddings")
+    floats = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("version", "entry", name="one_embedding_a_model")]
+
+    def __str__(self) -> str:
+        return f"{self.entry} to {self.version}"
+
+
+class Reply(models.Model):
+    """What a job hands back to the request that waits for it. It goes when its job does."""
+
+    job = models.OneToOneField(Job, models.CASCADE, related_name="+")
+    content = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Reply of {self.job}"
+
+
+for model in (CloseUp, Query):
     post_delete.connect(discard_files_of, model)

@@ -7,40 +7,66 @@ from django.db import transaction
 
 from fissura import storage
 from fissura.accounts.models import User
+from fissura.errors import Refused
 from fissura.jobs.actions import new_job, wake
 from fissura.jobs.models import Job, Queue
-from inference.library.models import Query
+from inference.library.models import Case, Query
 
 MAX_BYTES = 50 * 2**20
 TOP, MOST_MATCHES = 6, 100
 WIDTHS_MM = (0.1, 200.0)
+SIDES_M = (0.1, 500.0)
 
 
 def ask(
-    file: "File[Any]",
-    *,
-    by: User | None,
-    width_mm: float | None = None,
-    top: int = TOP,
-    demo: bool = False,
+    file: "File[Any]", *, by: User | None, case: Case | None = None, top: int = TOP, **options: Any
 ) -> tuple[Query, Job]:
+    """The options are `width_mm`, `size_m`, `inside` and `demo`."""
     name = (file.name or "pattern")[-250:]
     key = storage.store("uploads", file, like=name)
+    owner = case.owner if case else by
     with transaction.atomic():
-        query = Query.objects.create(
-            owner=by, name=name, file=key, width_mm=width_mm, top=top, demo=demo
-        )
-        query.job = job = new_job(
-            "inference.library.answering.answer_query",
-            title=f"Query {name}",
-            queue=Queue.SERVE,
-            owner=by,
-            query_id=query.pk,
-        )
-        query.save(update_fields=["job"])
-        return query, wake(job)
+        query = Query(owner=owner, case=case, name=name, file=key, top=top, **options)
+        return query, ask_again(query, by=by)
 
 
+@transaction.atomic
+def ask_again(query: Query, *, by: User | None, **changes: Any) -> Job:
+    """Save the query with these changes. Its new job replaces the last, so that none pile up."""
+    if query.pk:
+        query.refresh_from_db(from_queryset=Query.objects.select_for_update())
+    for name, value in changes.items():
+        setattr(query, name, value)
+    earlier, query.answer, query.geometry = query.job_id, None, ""
+    query.revision += 1
+    if not query.pk:
+        query.save()
+    query.job = job = new_job(
+        "inference.library.answering.answer_query",
+        title=f"Query {query}"[:300],
+        queue=Queue.SERVE,
+        owner=query.owner or by,
+        query_id=query.pk,
+    )
+    query.save()
+    Job.objects.filter(pk=earlier).delete()
+    return wake(job)
+
+
+def changeable(query: Query, *, by: User) -> Query:
+    """The query itself if it is traced or in a case. Else an unsaved copy, so its answer stays."""
+    if query.traced or query.case_id:
+        return query
+    with storage.local_path(query.file).open("rb") as file:
+        key = storage.store("uploads", File(file), like=query.file)
+    kept = ("name", "width_mm", "size_m", "inside", "top", "geometry")
+    return Query(owner=by, file=key, **{name: getattr(query, name) for name in kept})
+
+
+@transaction.atomic
 def forget(query: Query) -> None:
-    """Delete the query, with its file and its job."""
+    """Delete the query, with its files and its jobs."""
+    if query.entries.filter(retired=False).exists():
+        raise Refused(f"{query} is in the library. Take it out on its case's page first.")
+    Job.objects.filter(subject=query.subject).delete()
     (query.job or query).delete()

@@ -8,9 +8,14 @@ from django.db.models import Count, Max, QuerySet
 from crackgen import Archetype, Catalogue, CatalogueError
 from crackgen.pictures import DRAWING_VERSION
 from fissura.errors import Refused
-from inference.library.models import Entry
+from fissura.jobs.actions import new_job, wake
+from fissura.jobs.models import Job, Queue
+from inference.library.models import Case, Entry
 from inference.similarity.stock import stock_patterns
 from labelling.catalogue import installed_catalogue
+
+GENERATED_BUILDINGS = ["Unreinforced masonry walls of one or two storeys"]
+MOST_KINDS = 12
 
 
 def entries() -> QuerySet[Entry]:
@@ -20,6 +25,20 @@ def entries() -> QuerySet[Entry]:
 def revision() -> str:
     """Entries are only ever added or retired, so this changes whenever the library does."""
     return "{count}:{last}".format(**entries().aggregate(count=Count("pk"), last=Max("pk")))
+
+
+def announce_change() -> None:
+    """Have the worker that answers queries take in the library now, and not at the next query."""
+    Job.objects.filter(subject="library").delete()
+    function, title = "inference.library.answering.take_in", "Load the library"
+    wake(new_job(function, title=title, queue=Queue.SERVE, owner=None, subject="library"))
+
+
+def buildings() -> list[str]:
+    """The kinds of building that the library covers: the archetypes', then the cases'."""
+    cases = Case.objects.filter(state=Case.State.LISTED).exclude(building="")
+    kinds = cases.values_list("building").annotate(count=Count("pk")).order_by("-count", "building")
+    return list(dict.fromkeys([*GENERATED_BUILDINGS, *(kind for kind, _ in kinds[:MOST_KINDS])]))
 
 
 def _source(catalogue: Catalogue, archetype: Archetype) -> str:
@@ -52,8 +71,10 @@ def restock() -> None:
         _source(catalogue, archetype): archetype for archetype in catalogue.archetypes.values()
     }
 
+    generated = entries().exclude(source="")
+
     def stocked() -> set[str]:
-        return set(entries().order_by().values_list("source", flat=True).distinct())
+        return set(generated.order_by().values_list("source", flat=True).distinct())
 
     if (present := stocked()) == set(wanted):
         return
@@ -62,7 +83,7 @@ def restock() -> None:
     }
     with transaction.atomic():
         present = stocked()  # Another process may have been quicker.
-        entries().exclude(source__in=wanted).update(retired=True)
+        generated.exclude(source__in=wanted).update(retired=True)
         Entry.objects.bulk_create(
             e for source in fresh if source not in present for e in fresh[source]
         )

@@ -1,16 +1,49 @@
-from django.urls import path
+from django.urls import include, path
 
-from inference.library import api, views
+from inference.library import api, browsing, views
+from inference.library.cases import views as cases
+from inference.library.editor import api as editor_api
+from inference.library.editor import views as editor
+from inference.library.scoring.api import Scores
 
+of_a_query = [
+    path("", views.query, name="query"),
+    path("delete/", views.delete_query, name="delete-query"),
+    path("upload/", views.upload_image, name="query-upload"),
+    path("pattern/", views.pattern_image, name="query-pattern"),
+    path("pattern.json", views.pattern_json, name="query-json"),
+    path("plate/", views.plate, name="query-plate"),
+    path("over/<int:entry_id>/", views.overlay, name="query-overlay"),
+    path("photo/", editor.photo, name="query-photo"),
+    path("correct/", editor.take_to_editor, name="take-to-editor"),
+    path("editor/", editor.editor, name="editor"),
+    path("live/", editor.live, name="query-live"),
+    path("case/", cases.file_query, name="file-query"),
+]
+of_cases = [
+    path("", cases.cases, name="cases"),
+    path("new/", cases.edit, name="new-case"),
+    path("import/", cases.import_cases, name="import-cases"),
+    path("<int:pk>/", cases.case, name="case"),
+    path("<int:pk>/edit/", cases.edit, name="edit-case"),
+    path("<int:case_id>/elevation/", views.queries, name="new-elevation"),
+    path("<int:pk>/list/", cases.list_case, name="list-case"),
+    path("<int:pk>/retire/", cases.retire, name="retire-case"),
+    path("<int:pk>/delete/", cases.delete, name="delete-case"),
+    path("<int:pk>/report/", cases.report, name="case-report"),
+    path("close-ups/<int:pk>/", cases.close_up, name="close-up"),
+    path("close-ups/<int:pk>/delete/", cases.delete_close_up, name="delete-close-up"),
+]
 urlpatterns = [
     path("queries/", views.queries, name="queries"),
-    path("queries/<int:pk>/", views.query, name="query"),
-    path("queries/<int:pk>/delete/", views.delete_query, name="delete-query"),
-    path("queries/<int:pk>/upload/", views.upload_image, name="query-upload"),
-    path("queries/<int:pk>/pattern/", views.pattern_image, name="query-pattern"),
-    path("library/", views.library, name="library"),
-    path("library/archetypes/<str:name>/", views.archetype, name="archetype"),
-    path("library/<int:pk>/", views.entry_image, name="entry"),
+    path("queries/<int:pk>/", include(of_a_query)),
+    path("library/", browsing.library, name="library"),
+    path("library/archetypes/<str:name>/", browsing.archetype, name="archetype"),
+    path("library/<int:pk>/", browsing.entry_image, name="entry"),
+    path("library/cases/", include(of_cases)),
     path("api/queries/", api.Queries.as_view(), name="api-queries"),
     path("api/queries/<int:pk>/", api.QueryAnswer.as_view(), name="api-query"),
+    path("api/queries/<int:pk>/tracing/", editor_api.QueryTracing.as_view(), name="api-tracing"),
+    path("api/queries/<int:pk>/proposals/", editor_api.Proposals.as_view(), name="api-proposals"),
+    path("api/scores/", Scores.as_view(), name="api-scores"),
 ]

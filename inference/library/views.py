@@ -1,63 +1,82 @@
-from io import BytesIO
-
 from django.contrib import messages
-from django.core.files import File
-from django.db.models import Count, Min
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from crackgen import Pattern
-from crackgen.images import UnreadableFile, open_image
+from crackgen.images import UnreadableFile
 from crackgen.pictures import picture_png
 from fissura import storage
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from fissura.errors import Refused
 from fissura.jobs.actions import wait_for
-from fissura.templating import page_of
-from inference.library import stock
-from inference.library.forms import QueryForm, WidthForm
-from inference.library.models import Entry, Query
-from inference.library.queries import ask, forget
+from fissura.templating import page_of, posted
+from inference.facades.photos import as_jpeg, open_photo
+from inference.facades.plates import draw_plate
+from inference.facades.reading import NOT_IMAGES
+from inference.library.browsing import png_response
+from inference.library.editor.actions import start_tracing
+from inference.library.findings import findings_of
+from inference.library.forms import PhotoForm, QueryForm, WidthForm
+from inference.library.models import Case, Entry, Query
+from inference.library.pictures import as_png, plate_of
+from inference.library.queries import ask, ask_again, changeable, forget
 
 PATIENCE_S = 1.5
 """How long a page waits for an answer before it shows progress instead."""
-LEAST_PROBABILITY = 0.02
 
 
 def _query(request: UserRequest, pk: int) -> Query:
+    return get_object_or_404(Query.objects.readable_by(request.user), pk=pk)
+
+
+def _own(request: UserRequest, pk: int) -> Query:
     return get_object_or_404(Query.objects.visible_to(request.user), pk=pk)
 
 
-def _png(content: bytes) -> HttpResponse:
-    return HttpResponse(content, "image/png", headers={"Cache-Control": "private, max-age=86400"})
+def _drawn(request: UserRequest, pk: int) -> Query:
+    if not (found := _query(request, pk)).geometry:
+        raise Http404
+    return found
 
 
 @allow(ENGINEERS)
-def queries(request: UserRequest) -> HttpResponse:
-    form = QueryForm(request.POST or None, request.FILES or None)
+def queries(request: UserRequest, case_id: int | None = None) -> HttpResponse:
+    """The three ways to start: a photo, a blank facade or a file. It may be for a case."""
+    user, start = request.user, request.POST.get("start", "file")
+    case = get_object_or_404(Case.objects.editable_by(user), pk=case_id) if case_id else None
+    photo_form = PhotoForm(*posted(request) * (start == "photo"))
+    form = QueryForm(*posted(request) * (start == "file"))
+    if start == "blank" or photo_form.is_valid():
+        try:
+            return redirect(
+                "editor", start_tracing(request.FILES.get("photo"), by=user, case=case).pk
+            )
+        except Refused as error:
+            photo_form.add_error("photo", str(error))
     if form.is_valid():
-        query, job = ask(by=request.user, **form.cleaned_data)
+        query, job = ask(by=user, case=case, **form.cleaned_data)
         wait_for(job, seconds=PATIENCE_S)
         return redirect(query)
-    page = page_of(request, Query.objects.visible_to(request.user).select_related("job"), 20)
-    return render(request, "library/queries.html", {"form": form, "page": page})
+    earlier = Query.objects.visible_to(user).filter(case=None).select_related("job")
+    context = {"form": form, "photo_form": photo_form, "case": case}
+    return render(
+        request, "library/queries.html", context | {"page": page_of(request, earlier, 20)}
+    )
 
 
 @allow(ENGINEERS)
 def query(request: UserRequest, pk: int) -> HttpResponse:
     found = _query(request, pk)
-    form = WidthForm(request.POST or None, initial={"width_mm": found.width_mm})
+    form = WidthForm(*posted(request), initial={"width_mm": found.width_mm})
     if form.is_valid():
-        with storage.local_path(found.file).open("rb") as file:
-            again, job = ask(File(file, found.name), by=request.user, **form.cleaned_data)
-        wait_for(job, seconds=PATIENCE_S)
+        again = changeable(_own(request, pk), by=request.user)
+        wait_for(ask_again(again, by=request.user, **form.cleaned_data), seconds=PATIENCE_S)
         return redirect(again)
-    causes = found.answer["causes"] if found.answer else []
     context = {
-        **{"query": found, "job": found.job, "answer": found.answer, "form": form},
-        "causes": causes[:1]
-        + [cause for cause in causes[1:] if cause["probability"] >= LEAST_PROBABILITY],
-        "has_image": not found.file.endswith(".json"),
+        **{"query": found, "job": found.job, "form": form},
+        "findings": findings_of(found),
+        "has_image": found.file and not found.file.endswith(NOT_IMAGES),
+        "can_change": Query.objects.visible_to(request.user).filter(pk=pk).exists(),
     }
     return render(request, "library/query.html", context)
 
@@ -65,47 +84,42 @@ def query(request: UserRequest, pk: int) -> HttpResponse:
 @allow(ENGINEERS)
 @require_POST
 def delete_query(request: UserRequest, pk: int) -> HttpResponse:
-    found = _query(request, pk)
+    found = _own(request, pk)
     forget(found)
     messages.success(request, f"Deleted the query for {found}.")
-    return redirect("queries")
+    return redirect(found.case or "queries")
 
 
 @allow(ENGINEERS)
 def upload_image(request: UserRequest, pk: int) -> HttpResponse:
     """The upload, encoded afresh: a user's own bytes are never served."""
+    if not (key := _query(request, pk).file):
+        raise Http404
     try:
-        image = open_image(storage.local_path(_query(request, pk).file))
+        image = open_photo(storage.local_path(key))
     except UnreadableFile:
         raise Http404 from None
     image.thumbnail((1200, 1200))
-    content = BytesIO()
-    image.save(content, "PNG", compress_level=1)
-    return _png(content.getvalue())
+    return png_response(as_png(image))
 
 
 @allow(ENGINEERS)
 def pattern_image(request: UserRequest, pk: int) -> HttpResponse:
-    if not (geometry := _query(request, pk).geometry):
-        raise Http404
-    return _png(picture_png(Pattern.model_validate_json(geometry)))
+    return png_response(picture_png(_drawn(request, pk).pattern))
 
 
 @allow(ENGINEERS)
-def library(request: UserRequest) -> HttpResponse:
-    kinds = stock.entries().values("archetype", "name", "cause", "cause_origin")
-    context = {"kinds": kinds.annotate(count=Count("pk"), first=Min("pk")).order_by("first")}
-    return render(request, "library/library.html", context)
+def pattern_json(request: UserRequest, pk: int) -> HttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="pattern-{pk}.json"'}
+    return HttpResponse(_drawn(request, pk).geometry, "application/json", headers=headers)
 
 
 @allow(ENGINEERS)
-def archetype(request: UserRequest, name: str) -> HttpResponse:
-    page = page_of(request, stock.entries().filter(archetype=name).defer("geometry"), 24)
-    if not page:
-        raise Http404
-    return render(request, "library/archetype.html", {"page": page})
+def plate(request: UserRequest, pk: int) -> HttpResponse:
+    return HttpResponse(as_jpeg(plate_of(_drawn(request, pk))), "image/jpeg")
 
 
 @allow(ENGINEERS)
-def entry_image(request: UserRequest, pk: int) -> HttpResponse:
-    return _png(picture_png(get_object_or_404(Entry, pk=pk).pattern))
+def overlay(request: UserRequest, pk: int, entry_id: int) -> HttpResponse:
+    other = get_object_or_404(Entry, pk=entry_id).pattern
+    return png_response(as_png(draw_plate(_drawn(request, pk).pattern, other=other)))

@@ -6,7 +6,10 @@ from typing import Any
 from django.db import transaction
 
 from fissura import storage
+from fissura.accounts.models import User
 from fissura.errors import Refused
+from fissura.jobs.actions import cancel, new_job, run_inline
+from fissura.jobs.models import Job, Queue
 from inference.registry.models import SIMILARITY, ModelVersion, Scoring
 from inference.registry.refusing import refusing
 from inference.segmentation import cards as segmentation
@@ -31,7 +34,7 @@ def register_starters() -> None:
         version = ModelVersion.objects.filter(starter=digest).first()
         version = version or register(kind, content, starter=digest)
         if not ModelVersion.objects.filter(kind=kind, active=True).exists():
-            activate(version)
+            switch_to(version)
 
 
 def active_version(kind: str = SIMILARITY) -> ModelVersion:
@@ -43,15 +46,39 @@ def active_version(kind: str = SIMILARITY) -> ModelVersion:
 
 
 @transaction.atomic
-def activate(version: ModelVersion) -> None:
-    if version.kind == SIMILARITY and not version.card.answers_queries:
+def switch_to(version: ModelVersion) -> None:
+    ModelVersion.objects.filter(kind=version.kind, active=True).update(active=False)
+    version.active = True
+    version.save(update_fields=["active"])
+
+
+@transaction.atomic
+def new_activation(version: ModelVersion, *, by: User | None) -> Job:
+    """A job that embeds the library with a similarity model, and then switches to it."""
+    if not version.card.answers_queries:
         raise Refused(
             "Queries need the questions pattern, severity and overall, each with four answers. "
             f"{version} was trained on others."
         )
-    ModelVersion.objects.filter(kind=version.kind, active=True).update(active=False)
-    version.active = True
-    version.save(update_fields=["active"])
+    for earlier in Job.objects.unfinished().filter(subject="activation"):
+        cancel(earlier)
+    return new_job(
+        "inference.library.embedding.activate_model",
+        title=f"Activate {version}",
+        queue=Queue.ASSESS,
+        owner=by,
+        subject="activation",
+        version_id=version.pk,
+    )
+
+
+def activate(version: ModelVersion) -> None:
+    """In this process."""
+    if version.kind == SIMILARITY:
+        run_inline(new_activation(version, by=None))
+        version.refresh_from_db()
+    else:
+        switch_to(version)
 
 
 @refusing()

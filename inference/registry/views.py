@@ -92,9 +92,10 @@ def picture(request: UserRequest, pk: int) -> FileResponse:
 @require_POST
 def activate(request: UserRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
+    if version.kind == SIMILARITY:
+        return redirect(wake(versions.new_activation(version, by=request.user)))
     versions.activate(version)
-    does = "answers queries" if version.kind == SIMILARITY else f"segments {version.kind}"
-    messages.success(request, f"{version} now {does}.")
+    messages.success(request, f"{version} now segments {version.kind}.")
     return redirect(version)
 
 

@@ -13,7 +13,7 @@ from tests.browser.steps import PHONE, create_account, follow, pair_shown, press
 from tests.support import NEW_MODEL
 
 PAIRS = 16
-SCORE = re.compile(r"^[0-3]\.\d$")
+SCORE = re.compile(r"^[0-3]\.\d \([0-3]( to [1-3])?\)\s*$")
 
 
 def test_rate_train_and_query(tmp_path, new_page, inspect):
@@ -102,7 +102,7 @@ def test_rate_train_and_query(tmp_path, new_page, inspect):
         follow(admin, "See the result")
         expect(admin.get_by_role("heading", name="On 4 held-out pairs")).to_be_visible()
         press(admin, "Make this the active model")
-        expect(admin.get_by_text(f"Model {NEW_MODEL} now answers queries")).to_be_visible()
+        expect(admin.get_by_text(f"Model {NEW_MODEL} now answers queries").first).to_be_visible()
 
         follow(admin, "People")
         press(admin, "Make a link")

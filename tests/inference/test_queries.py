@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageOps
 from benchmarks.sketches import sketches
 from crackgen import generate, load_catalogue
 from crackgen.pictures import draw_picture
-from inference.library import answering, stock
+from inference.library import embedding, stock
 from inference.library.models import Entry
 from inference.similarity.drawings import read_pattern
 from tests.crackgen.test_catalogue import DOCUMENTED
@@ -20,7 +20,7 @@ CATALOGUE = load_catalogue()
 
 @pytest.fixture(autouse=True)
 def fresh_index():
-    answering._index.cache_clear()
+    embedding.shelf_of.cache_clear()
 
 
 @pytest.fixture

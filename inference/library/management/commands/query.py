@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from fissura.commands import FissuraCommand, whole_number
+from fissura.commands import FissuraCommand, number, whole_number
 from fissura.errors import Refused
 from fissura.limits import too_large
 from fissura.templating import percent
-from inference.library.queries import MAX_BYTES, MOST_MATCHES, WIDTHS_MM
+from inference.library.findings import Findings, with_origin
+from inference.library.queries import MAX_BYTES, MOST_MATCHES, SIDES_M, WIDTHS_MM
 from inference.library.stock import restock
 
 
@@ -17,10 +18,21 @@ class Command(FissuraCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "files", nargs="+", metavar="FILE", help="an image, or a pattern's JSON"
+            "files",
+            nargs="+",
+            metavar="FILE",
+            help="a drawing, a pattern's JSON, or a grid (CSV or NPY)",
         )
         parser.add_argument("--top", type=whole_number(1, MOST_MATCHES), default=5, metavar="K")
         parser.add_argument("--width-mm", type=float, metavar="W", help="of the widest crack")
+        parser.add_argument("--inside", action="store_true", help="the wall is seen from inside")
+        parser.add_argument(
+            "--size-m",
+            type=number(*SIDES_M),
+            nargs=2,
+            metavar=("W", "H"),
+            help="of a grid's facade",
+        )
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *, files: list[str], top: int, width_mm: float | None, **options: Any) -> str:
@@ -36,7 +48,8 @@ class Command(FissuraCommand):
         )
 
         restock()
-        answers = [answer(Path(name), name=name, top=top, width_mm=width_mm)[1] for name in files]
+        asked = {"top": top, "width_mm": width_mm} | {k: options[k] for k in ("inside", "size_m")}
+        answers = [answer(Path(name), name=name, **asked).answer for name in files]
         if options["json"]:
             return json.dumps(answers, indent=2)
         model = answers[0]["model"]
@@ -47,17 +60,24 @@ class Command(FissuraCommand):
 
 
 def _lines(answer: dict[str, Any]) -> Iterator[str]:
+    findings = Findings(answer)
     yield answer["file"]
+    if findings.damage:
+        yield f"  {findings.category}. {findings.category_basis}"
     if not answer["recognised"]:
         yield f"  Not recognised. {answer['reason']}"
     for cause in answer["causes"][:3]:
-        yield f"  {percent(cause['probability']):>9}  {cause['cause']}"
+        named = with_origin(cause["cause"], cause["origin"])
+        yield f"  {percent(cause['probability']):>9}  {named}"
+    if answer["causes"]:
+        yield f"  {findings.coverage}"
     if answer["matches"]:
         yield "\n  Pattern  Severity  Overall  Nearest in the library (0 to 3)"
     for match in answer["matches"]:
         severity = "-" if match["severity"] is None else f"{match['severity']:.2f}"
         scores = f"{match['pattern']:7.2f}  {severity:>8}  {match['overall']:7.2f}"
-        yield f"  {scores}  no. {match['id']}, archetype {match['archetype']}: {match['name']}"
+        source = f"archetype {match['archetype']}" if match["archetype"] else "case"
+        yield f"  {scores}  no. {match['id']}, {source}: {match['name']}"
     if answer["matches"] and answer["widest_mm"] is None:
         yield "  For severity, give the widest crack with --width-mm."
     yield ""

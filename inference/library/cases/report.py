@@ -1,0 +1,149 @@
+"""A case as a PDF."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import BinaryIO
+
+from django.utils import timezone
+from PIL import Image
+from reportlab.lib.pagesizes import A4
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.lib.units import mm
+from reportlab.platypus import Flowable, KeepTogether, PageBreak, Table
+
+from crackgen.pictures import draw_picture
+from fissura import storage
+from fissura.errors import Refused
+from fissura.pdf import BOLD, HEADING, TEXT, TITLE, Picture, said, table, text_width, write_pdf
+from fissura.templating import percent
+from inference.library.findings import Findings, Score, with_origin
+from inference.library.models import Case, Entry, Query
+from inference.library.pictures import plate_of
+
+WIDTH = text_width(A4)
+MATCHES = 3
+ALERT = ParagraphStyle(
+    "alert",
+    TEXT,
+    fontName=BOLD,
+    textColor="#ab2323",
+    borderColor="#ab2323",
+    borderWidth=1,
+    borderPadding=5,
+    spaceBefore=8,
+    spaceAfter=10,
+)
+NOT_VALIDATED = "Not validated on real structures."
+
+
+def write_report(case: Case, out: BinaryIO) -> None:
+    elevations = list(case.elevations.order_by("pk"))
+    if waiting := [elevation for elevation in elevations if not elevation.answer]:
+        raise Refused(f"{waiting[0]} has no answer yet. Open it to see why, and then try again.")
+    story = [said(case, TITLE), *_summary(case, elevations)]
+    for elevation in elevations:
+        story += [PageBreak(), *_elevation(elevation)]
+    story += _close_ups(case)
+    write_pdf(out, story, title=case.title, foot=NOT_VALIDATED, pagesize=A4)
+
+
+def _fitted(picture: Image.Image, width: float, height: float) -> Picture:
+    return Picture(picture, min(width, height * picture.width / picture.height))
+
+
+def _summary(case: Case, elevations: list[Query]) -> Iterator[Flowable]:
+    known = with_origin(case.cause, case.cause_origin)
+    facts = [
+        ("Kind of building", case.building),
+        ("Engineer", case.owner),
+        ("Printed", f"{timezone.now():%Y-%m-%d}"),
+        ("Cause, as the engineer gives it", known if case.cause else "Not known"),
+    ]
+    yield table([fact for fact in facts if fact[1]], [55, 118])
+    for heading, text in (("Evidence", case.evidence), ("Notes", case.notes)):
+        if text:
+            yield from (said(heading, HEADING), *map(said, text.splitlines()))
+    rows = [("Elevation", "Likeliest cause, by the model", "Damage, indicative")]
+    yield said("Elevations", HEADING)
+    for elevation in elevations:
+        findings = Findings(elevation.answer)
+        causes = [f"{c['cause']} ({percent(c['probability'])})" for c in findings.causes]
+        rows.append((elevation.name, [*causes, "Not recognised"][0], findings.category))
+        if findings.is_serious:
+            yield said(f"{elevation}: {findings.category}. {findings.category_basis}", ALERT)
+    yield table(rows, [40, 78, 55]) if elevations else said("None has been added.")
+    yield said(f"{NOT_VALIDATED} {Findings.hypotheses}")
+
+
+def _elevation(elevation: Query) -> Iterator[Flowable]:
+    findings = Findings(answer := elevation.answer, elevation.case_id)
+    yield said(f"{elevation}, seen from {'inside' if elevation.inside else 'outside'}", HEADING)
+    yield said(
+        f"{findings.category}. {findings.category_basis}", ALERT if findings.is_serious else TEXT
+    )
+    if elevation.geometry:
+        yield _fitted(plate_of(elevation), WIDTH, 80 * mm)
+    yield said(findings.resolution)
+    if findings.cracks:
+        cracks = [
+            (
+                c["number"],
+                f"{c['widest_mm']:g} mm" if c["widest_mm"] else "Not measured",
+                f"{c['share']:.0%}".replace("%", " %"),
+            )
+            for c in findings.cracks
+        ]
+        yield table([("Crack", "Widest", "Share in the best match"), *cracks], [20, 35, 50])
+    yield said("Likely causes" if answer["recognised"] else "Not recognised", HEADING)
+    if answer["recognised"]:
+        causes = [
+            (percent(c["probability"]), with_origin(c["cause"], c.get("origin")))
+            for c in findings.causes
+        ]
+        yield table(causes, [22, 151])
+        yield said(
+            f"{findings.hypotheses} Left and right are as seen from outside. {findings.coverage}"
+        )
+    else:
+        yield said(answer["reason"])
+    yield said(f"{NOT_VALIDATED} {findings.standing} {findings.circularity}")
+    if findings.matches:
+        yield KeepTogether(
+            [said("Nearest in the library", HEADING), _matches(findings), said(findings.scale)]
+        )
+
+
+def _score(score: Score) -> str:
+    figure = "needs a width" if score.mean is None else f"{score.mean:.1f}"
+    return f"{score.question.capitalize()}: {figure}" + f" ({score.span})" * bool(score.span)
+
+
+def _matches(findings: Findings) -> Table:
+    matches = findings.matches[:MATCHES]
+    entries = Entry.objects.in_bulk([match["id"] for match in matches])
+    return _columns(
+        [
+            [
+                Picture(draw_picture(entries[match["id"]].pattern), WIDTH / MATCHES - 6),
+                said(with_origin(match["cause"], match["cause_origin"])),
+                *(said(_score(score)) for score in match["scores"]),
+            ]
+            for match in matches
+        ],
+        MATCHES,
+    )
+
+
+def _close_ups(case: Case) -> list[Flowable]:
+    cells: list[list[Flowable]] = []
+    for close_up in case.close_ups.all():
+        with Image.open(storage.local_path(close_up.picture)) as photo:
+            photo.thumbnail((1000, 1000))
+            cells.append([_fitted(photo, WIDTH / 2 - 6, 95 * mm), said(close_up.caption)])
+    return [PageBreak(), said("Close-ups", HEADING), _columns(cells, 2)] if cells else []
+
+
+def _columns(cells: list[list[Flowable]], count: int) -> Table:
+    rows = list(zip_longest(*[iter(cells)] * count, fillvalue=""))
+    look = [("VALIGN", (0, 0), (-1, -1), "TOP"), ("LEFTPADDING", (0, 0), (-1, -1), 0)]
+    return Table(rows, [WIDTH / count] * count, style=look, hAlign="LEFT")  # type: ignore[arg-type]

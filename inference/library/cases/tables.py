@@ -1,0 +1,143 @@
+"""A zip of cases: a table with one row for each elevation, and the files that it names."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from fissura.errors import Refused
+from inference.facades.photos import HEIF_SUFFIXES
+from inference.facades.reading import NOT_IMAGES
+from inference.library.models import Origin
+from inference.library.queries import WIDTHS_MM
+from labelling.agreement.cells import Sheet, key, read_sheet
+from labelling.agreement.ratings import TableError
+from labelling.agreement.scales import is_blank, number
+from labelling.archives import Archive, _spelling
+
+MOST_ROWS = 2000
+HEADINGS = {
+    "title": ("case", "title", "casename", "casetitle"),
+    "file": ("file", "filename", "pattern", "drawing", "sketch"),
+    "cause": ("cause",),
+    "confirmed": ("confirmed", "confirmedonsite"),
+    "evidence": ("evidence",),
+    "building": ("building", "kindofbuilding", "buildingtype"),
+    "notes": ("notes", "note"),
+    "elevation": ("elevation",),
+    "width_mm": ("widthmm", "width", "widestmm", "widestcrackmm", "crackwidthmm"),
+    "inside": ("inside", "seenfrominside"),
+    "photos": ("photos", "photo", "closeups"),
+}
+REQUIRED = ("title", "file", "cause")
+YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
+NO_TABLE = 'The zip needs one table, as CSV or .xlsx, with the columns "case", "file" and "cause".'
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    case: dict[str, str]
+    """The fields of the case's form that this row fills in."""
+    elevation: str
+    file: str
+    width_mm: float | None
+    inside: bool
+    photos: list[str]
+
+
+@dataclass
+class Table:
+    name: str
+    unread: list[str]
+    """The headings of columns that mean nothing here."""
+    rows: list[Row] = field(default_factory=list)
+    faults: list[tuple[int, str]] = field(default_factory=list)
+
+
+class CaseArchive(Archive):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        for name in self.zip.namelist():
+            hidden = "__MACOSX" in name or PurePosixPath(name).name.startswith(".")
+            if name.lower().endswith((*HEIF_SUFFIXES, *NOT_IMAGES)) and not hidden:
+                parts = _spelling(name).split("/")
+                for start in range(len(parts)):
+                    self._known_as["/".join(parts[start:])].add(name)
+
+    def unpack(self, name: str, folder: Path) -> Path:
+        path = folder / f"unpacked{PurePosixPath(name).suffix.lower()}"
+        path.write_bytes(self.read(name))
+        return path
+
+    def table(self, folder: Path) -> Table:
+        name, sheet = self._sheet(folder)
+        if len(sheet.cells) > MOST_ROWS:
+            raise Refused(f"{name} has over {MOST_ROWS:,} rows. Send it in several zips.")
+        columns = {label: sheet.find(*names) for label, names in HEADINGS.items()}
+        table = Table(name, [h for n, h in enumerate(sheet.header) if n not in columns.values()])
+        for line, *cells in sheet.cells.itertuples(name=None):
+            texts = {label: "" if n is None else cells[n] for label, n in columns.items()}
+            try:
+                table.rows.append(
+                    self._row(line, {k: t * (not is_blank(t)) for k, t in texts.items()})
+                )
+            except ValueError as error:
+                table.faults.append((line, str(error)))
+        return table
+
+    def _sheet(self, folder: Path) -> tuple[str, Sheet]:
+        """Grids are tables too, so the table of cases is known by its name or by its columns."""
+        named = [name for name in self.tables if key(PurePosixPath(name).stem) == "cases"]
+        candidates, found = named or self.tables, []
+        for name in candidates:
+            try:
+                sheet = read_sheet(self.unpack(name, folder))
+            except TableError as error:
+                if len(candidates) == 1:
+                    raise Refused(f"{name}: {str(error).replace('ratings', 'cases')}") from error
+                continue
+            if all(sheet.find(*HEADINGS[label]) is not None for label in REQUIRED):
+                found.append((name, sheet))
+        if len(found) != 1:
+            raise Refused(f"{NO_TABLE} It has {len(found) or 'none'}.")
+        return found[0]
+
+    def _row(self, line: int, texts: dict[str, str]) -> Row:
+        if empty := [label for label in ("title", "file") if not texts[label]]:
+            raise ValueError(f"names no {HEADINGS[empty[0]][0]}")
+        case = {
+            k: texts[k] for k in ("title", "cause", "evidence", "building", "notes") if texts[k]
+        }
+        if texts["confirmed"]:
+            case["cause_origin"] = Origin.CONFIRMED if _yes(texts["confirmed"]) else Origin.ASSUMED
+        file = self._member(texts["file"])
+        photos = [name for name in re.split(r"[;|\n]", texts["photos"]) if name.strip()]
+        return Row(
+            line=line,
+            case=case,
+            elevation=(texts["elevation"] or PurePosixPath(file).stem)[:140],
+            file=file,
+            width_mm=_width_mm(texts["width_mm"]) if texts["width_mm"] else None,
+            inside=bool(texts["inside"]) and _yes(texts["inside"]),
+            photos=[self._member(name) for name in photos],
+        )
+
+    def _member(self, name: str) -> str:
+        if not (found := self.find(name)):
+            raise ValueError(f"names {name.strip()!r}, but the zip has no one file of that name")
+        return found
+
+
+def _yes(text: str) -> bool:
+    if key(text) not in YES + NO:
+        raise ValueError(f"has {text!r} where yes or no is needed")
+    return key(text) in YES
+
+
+def _width_mm(text: str) -> float:
+    width_mm = number(text.lower().removesuffix("mm"))
+    if width_mm is None or not WIDTHS_MM[0] <= width_mm <= WIDTHS_MM[1]:
+        raise ValueError(
+            "has the width {!r}, which is not from {:g} to {:g} mm".format(text, *WIDTHS_MM)
+        )
+    return width_mm

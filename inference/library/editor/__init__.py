@@ -1,0 +1,1 @@
+"""Tracing a photo, or drawing on a blank facade."""

@@ -1,0 +1,1 @@
+"""Scoring pairs of patterns through the API."""
