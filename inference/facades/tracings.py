@@ -48,7 +48,8 @@ class Trace(Record):
         start, middle, end = self.widths_mm
         if not any(self.widths_mm):
             return Crack.through(points_m)
-        start, end, along = start or 0, end or 0, distance_along(points_m)
+        start, end = start or 0, end or 0
+        along = distance_along(points_m) + 1e-9 * np.arange(len(points_m))  # Points may coincide.
         stations = np.union1d(along, [along[-1] / 2] * (middle is not None))
         readings = [start, (start + end) / 2 if middle is None else middle, end]
         widths = np.interp(stations, np.linspace(0, along[-1], 3), readings)

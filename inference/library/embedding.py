@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import compress
 
 import numpy as np
 
@@ -50,7 +49,7 @@ class Shelf:
     def __init__(self, version: ModelVersion) -> None:
         self.version, self.revision = version, ""
         self.network = load_network(storage.local_path(version.file))
-        self.rows: list[tuple[int, str, str, bytes]] = []
+        self.rows: list[tuple[int, str, str, bytes | memoryview]] = []
         """Each entry's id, cause, origin and embedding, in the order of the index."""
         self.least_sure: dict[str, str] = {}
         """For each cause, the weakest origin that any of its entries has."""
@@ -68,7 +67,7 @@ class Shelf:
             *self.rows,
             *added.values_list("entry", "entry__cause", "entry__cause_origin", "floats"),
         ]
-        rows = list(compress(rows, (row[0] in in_use for row in rows)))
+        rows = [row for row in rows if row[0] in in_use]
         _, causes, origins, floats = zip(*rows, strict=True)
         embeddings = np.frombuffer(b"".join(floats), "<f4").reshape(len(rows), len(QUESTIONS), -1)
         known = set(zip(causes, origins, strict=True))

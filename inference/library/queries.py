@@ -49,7 +49,8 @@ def ask_again(query: Query, *, by: User | None, **changes: Any) -> Job:
         query_id=query.pk,
     )
     query.save()
-    Job.objects.filter(pk=earlier).delete()
+    if earlier:
+        Job.objects.filter(pk=earlier).delete()
     return wake(job)
 
 

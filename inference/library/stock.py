@@ -9,7 +9,7 @@ from crackgen import Archetype, Catalogue, CatalogueError
 from crackgen.pictures import DRAWING_VERSION
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job, wake
-from fissura.jobs.models import Job, Queue
+from fissura.jobs.models import Job, Queue, State
 from inference.library.models import Case, Entry
 from inference.similarity.stock import stock_patterns
 from labelling.catalogue import installed_catalogue
@@ -29,7 +29,10 @@ def revision() -> str:
 
 def announce_change() -> None:
     """Have the worker that answers queries take in the library now, and not at the next query."""
-    Job.objects.filter(subject="library").delete()
+    earlier = Job.objects.filter(subject="library")
+    if earlier.filter(state=State.QUEUED).exists():
+        return
+    earlier.delete()
     function, title = "inference.library.answering.take_in", "Load the library"
     wake(new_job(function, title=title, queue=Queue.SERVE, owner=None, subject="library"))
 

@@ -67,7 +67,8 @@ def queries(request: UserRequest, case_id: int | None = None) -> HttpResponse:
 @allow(ENGINEERS)
 def query(request: UserRequest, pk: int) -> HttpResponse:
     found = _query(request, pk)
-    form = WidthForm(*posted(request), initial={"width_mm": found.width_mm})
+    form = WidthForm(*posted(request))
+    form.initial["width_mm"] = found.width_mm
     if form.is_valid():
         again = changeable(_own(request, pk), by=request.user)
         wait_for(ask_again(again, by=request.user, **form.cleaned_data), seconds=PATIENCE_S)

@@ -92,16 +92,25 @@ export function connectFields(editor: Editor): void {
       },
     },
   };
+  const accept = (row: number, count: number) => {
+    const taken = now().proposals_m.splice(row, Math.min(count, MOST_CRACKS - now().cracks.length));
+    now().cracks.push(...taken.map(unmeasured));
+  };
   const proposals: List = {
     rows: () => now().proposals_m.map(() => []),
-    buttons: {
-      accept(row) {
-        if (now().cracks.length >= MOST_CRACKS) return;
-        now().cracks.push(...now().proposals_m.splice(row, 1).map(unmeasured));
-      },
-      remove: (row) => now().proposals_m.splice(row, 1),
-    },
+    buttons: { accept: (row) => accept(row, 1), remove: (row) => now().proposals_m.splice(row, 1) },
   };
+  const wholesale = {
+    "accept-all": () => accept(0, MOST_CRACKS),
+    "dismiss-all": () => now().proposals_m.splice(0),
+  };
+  for (const [id, act] of Object.entries(wholesale)) {
+    byId(id).addEventListener("click", () => {
+      act();
+      editor.sheet.commit();
+      editor.stage.element.focus({ preventScroll: true });
+    });
+  }
   connect(editor, "size", size, "input");
   connect(editor, "openings", openings, "change");
   connect(editor, "cracks", cracks, "input");

@@ -64,8 +64,10 @@ def save_case(case: Case) -> None:
 
 @transaction.atomic
 def add_elevation(case: Case, query: Query, *, name: str) -> None:
+    """The case may be new. A query that is in it already is only renamed."""
     if query.demo or query.case_id not in (None, case.pk):
         raise Refused(f"{query} belongs to {query.case or 'the demonstration'} already.")
+    case.save()
     Query.objects.filter(pk=query.pk).update(case=case, name=name, owner=case.owner)
     save_case(case)
 

@@ -6,7 +6,7 @@ from fissura.accounts.models import User
 from fissura.limits import at_most
 from inference.library.cases.actions import as_known, known_causes
 from inference.library.forms import PHOTOS
-from inference.library.models import Case, Origin
+from inference.library.models import Case, Origin, Query
 from inference.library.queries import MAX_BYTES
 from labelling import archives
 
@@ -55,7 +55,9 @@ class ElevationForm(forms.Form):
 
 
 class FilingForm(ElevationForm):
-    case = forms.ModelChoiceField(None, required=False, empty_label="A new case")
+    case: "forms.ModelChoiceField[Case]" = forms.ModelChoiceField(
+        None, required=False, empty_label="A new case"
+    )
     title = forms.CharField(label="Title of a new case", max_length=150, required=False)
     field_order = ["case", "title", "name"]
 
@@ -83,7 +85,7 @@ class CloseUpForm(forms.Form):
 
 
 class ListingForm(forms.Form):
-    elevations = forms.ModelMultipleChoiceField(
+    elevations: "forms.ModelMultipleChoiceField[Query]" = forms.ModelMultipleChoiceField(
         None,
         label="Elevations that show the cause",
         widget=forms.CheckboxSelectMultiple,
@@ -93,7 +95,8 @@ class ListingForm(forms.Form):
     def __init__(self, *args: Any, case: Case) -> None:
         elevations = case.elevations.order_by("pk")
         listed = elevations.filter(entries__retired=False) or elevations.exclude(geometry="")
-        super().__init__(*args, initial={"elevations": listed})
+        super().__init__(*args)
+        self.initial["elevations"] = listed
         self.fields["elevations"].queryset = elevations  # type: ignore[attr-defined]
 
 

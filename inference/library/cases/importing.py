@@ -29,10 +29,15 @@ class Draft:
     elevations: list[Query] = field(default_factory=list)
     close_ups: dict[str, CloseUp] = field(default_factory=dict)
 
+    @property
+    def parts(self) -> list[Query | CloseUp]:
+        return [*self.elevations, *self.close_ups.values()]
+
 
 def import_cases(run: Run) -> None:
     """The job."""
-    with CaseArchive(storage.local_path(run.job.file)) as archive, storage.scratch() as folder:
+    archive = CaseArchive(storage.local_path(run.job.file))
+    with archive, storage.scratch() as folder:
         table = archive.table(folder)
         drafts = draft_cases(table, run.job.owner)
         try:
@@ -48,7 +53,7 @@ def import_cases(run: Run) -> None:
             _publish(run, drafts, table)
         except BaseException:
             for draft in drafts:
-                for unsaved in (*draft.elevations, *draft.close_ups.values()):
+                for unsaved in draft.parts:
                     storage.discard_files_of(unsaved)
             raise
 
@@ -116,7 +121,7 @@ def _publish(run: Run, drafts: list[Draft], table: Table) -> None:
     with run.finishing() as job:
         for draft in drafts:
             draft.case.save()
-            for part in (*draft.elevations, *draft.close_ups.values()):
+            for part in draft.parts:
                 part.case = draft.case
                 part.save()
             actions.list_case(draft.case, draft.elevations)

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from django.utils import timezone
 from PIL import Image
+from reportlab.lib.colors import HexColor
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
@@ -16,18 +17,19 @@ from fissura import storage
 from fissura.errors import Refused
 from fissura.pdf import BOLD, HEADING, TEXT, TITLE, Picture, said, table, text_width, write_pdf
 from fissura.templating import percent
-from inference.library.findings import Findings, Score, with_origin
+from inference.library.findings import Findings, Score, findings_of, with_origin
 from inference.library.models import Case, Entry, Query
 from inference.library.pictures import plate_of
 
 WIDTH = text_width(A4)
 MATCHES = 3
+RED = HexColor("#ab2323")
 ALERT = ParagraphStyle(
     "alert",
     TEXT,
     fontName=BOLD,
-    textColor="#ab2323",
-    borderColor="#ab2323",
+    textColor=RED,
+    borderColor=RED,
     borderWidth=1,
     borderPadding=5,
     spaceBefore=8,
@@ -37,12 +39,14 @@ NOT_VALIDATED = "Not validated on real structures."
 
 
 def write_report(case: Case, out: BinaryIO) -> None:
-    elevations = list(case.elevations.order_by("pk"))
-    if waiting := [elevation for elevation in elevations if not elevation.answer]:
-        raise Refused(f"{waiting[0]} has no answer yet. Open it to see why, and then try again.")
+    elevations = {}
+    for elevation in case.elevations.order_by("pk"):
+        if not (findings := findings_of(elevation)):
+            raise Refused(f"{elevation} has no answer yet. Open it to see why, and try again.")
+        elevations[elevation] = findings
     story = [said(case, TITLE), *_summary(case, elevations)]
-    for elevation in elevations:
-        story += [PageBreak(), *_elevation(elevation)]
+    for elevation, findings in elevations.items():
+        story += [PageBreak(), *_elevation(elevation, findings)]
     story += _close_ups(case)
     write_pdf(out, story, title=case.title, foot=NOT_VALIDATED, pagesize=A4)
 
@@ -51,7 +55,7 @@ def _fitted(picture: Image.Image, width: float, height: float) -> Picture:
     return Picture(picture, min(width, height * picture.width / picture.height))
 
 
-def _summary(case: Case, elevations: list[Query]) -> Iterator[Flowable]:
+def _summary(case: Case, elevations: dict[Query, Findings]) -> Iterator[Flowable]:
     known = with_origin(case.cause, case.cause_origin)
     facts = [
         ("Kind of building", case.building),
@@ -65,8 +69,7 @@ def _summary(case: Case, elevations: list[Query]) -> Iterator[Flowable]:
             yield from (said(heading, HEADING), *map(said, text.splitlines()))
     rows = [("Elevation", "Likeliest cause, by the model", "Damage, indicative")]
     yield said("Elevations", HEADING)
-    for elevation in elevations:
-        findings = Findings(elevation.answer)
+    for elevation, findings in elevations.items():
         causes = [f"{c['cause']} ({percent(c['probability'])})" for c in findings.causes]
         rows.append((elevation.name, [*causes, "Not recognised"][0], findings.category))
         if findings.is_serious:
@@ -75,8 +78,8 @@ def _summary(case: Case, elevations: list[Query]) -> Iterator[Flowable]:
     yield said(f"{NOT_VALIDATED} {Findings.hypotheses}")
 
 
-def _elevation(elevation: Query) -> Iterator[Flowable]:
-    findings = Findings(answer := elevation.answer, elevation.case_id)
+def _elevation(elevation: Query, findings: Findings) -> Iterator[Flowable]:
+    answer = findings.answer
     yield said(f"{elevation}, seen from {'inside' if elevation.inside else 'outside'}", HEADING)
     yield said(
         f"{findings.category}. {findings.category_basis}", ALERT if findings.is_serious else TEXT
@@ -146,4 +149,4 @@ def _close_ups(case: Case) -> list[Flowable]:
 def _columns(cells: list[list[Flowable]], count: int) -> Table:
     rows = list(zip_longest(*[iter(cells)] * count, fillvalue=""))
     look = [("VALIGN", (0, 0), (-1, -1), "TOP"), ("LEFTPADDING", (0, 0), (-1, -1), 0)]
-    return Table(rows, [WIDTH / count] * count, style=look, hAlign="LEFT")  # type: ignore[arg-type]
+    return Table(rows, [WIDTH / count] * count, style=look, hAlign="LEFT")

@@ -1,7 +1,6 @@
 from io import BytesIO
 
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import Count
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -71,19 +70,14 @@ def edit(request: UserRequest, pk: int | None = None) -> HttpResponse:
 def file_query(request: UserRequest, pk: int) -> HttpResponse:
     """Save a query in a case or, if it is in one, rename it."""
     query = get_object_or_404(Query.objects.visible_to(request.user), pk=pk)
-    if query.case:
-        form = forms.ElevationForm(*posted(request), initial={"name": query.name})
-    else:
-        form = forms.FilingForm(*posted(request), user=request.user, initial={"name": "Front"})
+    owner, sent = query.owner or request.user, posted(request)
+    form = forms.ElevationForm(*sent) if query.case else forms.FilingForm(*sent, user=owner)
+    form.initial["name"] = query.name if query.case else "Front"
     if not form.is_valid():
         return render(request, "library/filing.html", {"form": form, "query": query})
     given = form.cleaned_data
-    with transaction.atomic():
-        found = query.case or given["case"]
-        found = found or Case.objects.create(
-            owner=query.owner or request.user, title=given["title"]
-        )
-        actions.add_elevation(found, query, name=given["name"])
+    found = query.case or given["case"] or Case(owner=owner, title=given["title"])
+    actions.add_elevation(found, query, name=given["name"])
     return redirect(found)
 
 
@@ -133,7 +127,9 @@ def report(request: UserRequest, pk: int) -> FileResponse:
 
     write_report(found := _readable(request, pk), content := BytesIO())
     content.seek(0)
-    return FileResponse(content, as_attachment=True, filename=f"{slugify(found) or 'case'}.pdf")
+    return FileResponse(
+        content, as_attachment=True, filename=f"{slugify(found.title) or 'case'}.pdf"
+    )
 
 
 @allow(ENGINEERS)

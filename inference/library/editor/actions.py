@@ -68,7 +68,7 @@ def save_tracing(query: Query, tracing: Tracing, *, base: int, by: User) -> None
 @transaction.atomic
 def ask_for_proposals(query: Query, *, by: User) -> Job:
     """Only the latest request is kept."""
-    if not query.picture:
+    if not query.picture_px:
         raise Refused("Traces can be proposed only on a photo.")
     try:
         query.tracing.narrowest_mm(query.picture_px)

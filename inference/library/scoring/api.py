@@ -1,7 +1,8 @@
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -34,13 +35,23 @@ class ScoredSerializer(ScoresSerializer):
     model = serializers.DictField()
 
 
+class Unparsed(BaseParser):
+    """The worker parses the request, so that a large batch does not hold up the pages."""
+
+    media_type = "application/json"
+
+    def parse(self, stream: IO[bytes], *args: Any, **options: Any) -> Any:
+        return stream.read(MAX_BYTES + 1)
+
+
 class Scores(RoleView):
     roles = ENGINEERS
+    parser_classes = [Unparsed]
 
     @extend_schema(request=PairsSerializer, responses=ScoredSerializer)
     def post(self, request: Request) -> Response:
         """The three scores of `first` against `second`, or of each of `pairs`. Nothing is kept."""
-        body = request.stream.read(MAX_BYTES + 1) if request.stream else b""
+        body = cast(bytes, request.data) or b""
         if len(body) > MAX_BYTES:
             return Response({"detail": too_large(MAX_BYTES)}, 413)
         job = new_job(

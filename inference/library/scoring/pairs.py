@@ -10,7 +10,7 @@ from crackgen.patterns import Record, first_fault
 from fissura.errors import Refused
 from inference.facades.grids import pattern_from_grid
 
-MOST_PAIRS = 1000
+MOST_PAIRS, MOST_GRIDS = 1000, 100
 
 
 class GridOfWidths(Record):
@@ -42,6 +42,11 @@ def read_pairs(sent: Any) -> list[tuple[Pattern, Pattern]]:
         pairs = Batch.model_validate(sent).pairs if is_batch(sent) else [Pair.model_validate(sent)]
     except ValidationError as error:
         raise Refused(f"{first_fault(error)}.") from error
+    if (
+        sum(isinstance(side, GridOfWidths) for p in pairs for side in (p.first, p.second))
+        > MOST_GRIDS
+    ):
+        raise Refused(f"A batch may hold {MOST_GRIDS} grids. Send several smaller ones.")
     return [(_pattern(p.first, n), _pattern(p.second, n)) for n, p in enumerate(pairs, 1)]
 
 

@@ -76,6 +76,8 @@ def test_readings_stay_at_the_start_the_middle_and_the_end():
     assert widths(8, None, None) == (8, 6, 0)
     assert widths(None, 0.1, None) == (0, 0.05, 0.1, 0)
     assert widths(None, None, None) is None
+    dot = {"points_m": [(1, 1), (1, 1)], "widths_mm": (3, None, None)}
+    assert Tracing(size_m=(8, 3), cracks=[dot]).as_drawn().widest_mm == 3
 
 
 def test_the_model_proposes_the_crack_and_not_the_windows_dark_frame():

@@ -143,8 +143,12 @@ def test_queries_keep_the_old_model_until_the_library_is_embedded(admin, ask, wo
 
 
 def test_the_api_scores_a_pair_or_a_batch_and_keeps_nothing(engineer):
+    engineer.handler.enforce_csrf_checks = True
+    engineer.get("/queries/")
+    headers = {"X-CSRFToken": engineer.cookies["fissura_csrf"].value}
+
     def post(sent):
-        return engineer.post("/api/scores/", sent, "application/json")
+        return engineer.post("/api/scores/", sent, "application/json", headers=headers)
 
     pair = {"first": pattern(SAGGING, 18), "second": pattern(LEFT, 3)}
     expected = score_pair(*map(Pattern.model_validate, pair.values()))
@@ -153,7 +157,7 @@ def test_the_api_scores_a_pair_or_a_batch_and_keeps_nothing(engineer):
     unlike, alike = post({"pairs": [pair | {"second": other} for other in others]}).json()["scores"]
     assert (unlike["severity"], unlike["pattern"] < 1.5 < alike["pattern"]) == (None, True)
     for sent, message in [
-        ("{", "not JSON"),
+        ("{" + " " * 3_000_000, "not JSON"),
         ({"pairs": [pair, {"first": pair["first"]}]}, "pairs no. 2 second"),
         (pair | {"first": {"grid": [[0] * 3] * 3}}, "no cracks"),
         (pair | {"first": {"grid": [[0, 1], [0]]}}, "differ in length"),

@@ -48,7 +48,9 @@ class Command(FissuraCommand):
         )
 
         restock()
-        asked = {"top": top, "width_mm": width_mm} | {k: options[k] for k in ("inside", "size_m")}
+        asked: dict[str, Any] = {"top": top, "width_mm": width_mm} | {
+            k: options[k] for k in ("inside", "size_m")
+        }
         answers = [answer(Path(name), name=name, **asked).answer for name in files]
         if options["json"]:
             return json.dumps(answers, indent=2)
