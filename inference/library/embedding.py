@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
+from django.db import transaction
 
 from crackgen.raters import QUESTIONS
 from fissura import storage
@@ -18,6 +19,13 @@ from inference.similarity.network import SiameseNetwork
 from inference.similarity.search import Index, embed_patterns
 
 BATCH = 500
+
+
+def _version(pk: int) -> ModelVersion:
+    """Removing the demonstration removes its model, even while that is at work."""
+    if not (version := ModelVersion.objects.filter(pk=pk).first()):
+        raise Refused(f"Model {pk} has been removed.")
+    return version
 
 
 def embed_missing(
@@ -38,7 +46,9 @@ def embed_missing(
             Embedding(version=version, entry=entry, floats=floats.astype("<f4").tobytes())
             for entry, floats in zip(entries, embeddings, strict=True)
         ]
-        Embedding.objects.bulk_create(rows, ignore_conflicts=True)
+        with transaction.atomic():
+            _version(version.pk)
+            Embedding.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 class Shelf:
@@ -83,7 +93,7 @@ def shelf_of(version: ModelVersion) -> Shelf:
 
 def activate_model(run: Run, *, version_id: int) -> None:
     """The job. Until its last transaction, queries are answered by the model that was active."""
-    version = ModelVersion.objects.get(pk=version_id)
+    version = _version(version_id)
 
     def progress(done: int, total: int) -> None:
         run.write(progress=done / total, message=f"Embedded {done:,} of {total:,} patterns.")
@@ -92,6 +102,6 @@ def activate_model(run: Run, *, version_id: int) -> None:
     with run.finishing() as job:
         before = ModelVersion.objects.filter(kind=SIMILARITY, active=True)
         Embedding.objects.exclude(version=version).exclude(version__in=before).delete()
-        switch_to(version)
+        switch_to(_version(version_id))
         stock.announce_change()
         job.message, job.result_url = f"{version} now answers queries.", version.get_absolute_url()

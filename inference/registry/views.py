@@ -93,9 +93,13 @@ def picture(request: UserRequest, pk: int) -> FileResponse:
 def activate(request: UserRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
     if version.kind == SIMILARITY:
-        return redirect(wake(versions.new_activation(version, by=request.user)))
-    versions.activate(version)
-    messages.success(request, f"{version} now segments {version.kind}.")
+        job = wait_for(wake(versions.new_activation(version, by=request.user)), seconds=5)
+        if not job.result_url:
+            return redirect(job)
+        messages.success(request, job.message)
+    else:
+        versions.activate(version)
+        messages.success(request, f"{version} now segments {version.kind}.")
     return redirect(version)
 
 

@@ -11,7 +11,6 @@ from fissura.jobs.models import Job
 from inference.library import embedding, stock
 from inference.library.findings import Score
 from inference.library.models import Embedding, Query, Reply
-from inference.registry.models import ModelVersion
 from inference.registry.versions import active_version, register
 from inference.similarity.cards import STARTER
 from inference.similarity.scoring import score_pair
@@ -123,7 +122,7 @@ def test_an_answer_stored_by_the_first_release_still_opens(engineer, ask):
     assert engineer.get(f"{Query.objects.get().case.get_absolute_url()}report/").status_code == 200
 
 
-def test_queries_keep_the_old_model_until_the_library_is_embedded(admin, ask, work, monkeypatch):
+def test_queries_keep_the_old_model_until_the_library_is_embedded(admin, ask, monkeypatch):
     old, new = active_version(), register("similarity", STARTER.read_bytes())
     ask(pattern_file(LEFT))
     answered_by, embed = [], embedding.embed_patterns
@@ -135,8 +134,6 @@ def test_queries_keep_the_old_model_until_the_library_is_embedded(admin, ask, wo
     monkeypatch.setattr(embedding, "BATCH", 100)
     monkeypatch.setattr(embedding, "embed_patterns", embed_and_ask)
     admin.post(f"/models/{new.pk}/activate/")
-    assert ModelVersion.objects.get(kind="similarity", active=True) == old
-    work()
     assert answered_by == [old.pk] * -(-stock.entries().count() // 100)
     assert Embedding.objects.filter(version=new).count() == stock.entries().count()
     assert ask(pattern_file(LEFT))["model"]["id"] == new.pk
