@@ -8,10 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import rasterio
 import shapely
-from rasterio.features import geometry_mask
-from rasterio.transform import Affine
 
-from inference.decks.shapes import Shape, joined, mended, parts, traced
+from inference.decks.shapes import Shape, Shapes, joined, parts, traced
 from inference.errors import Unusable
 from inference.segmentation.boxes import Box
 from inference.segmentation.labels import TARGET, UNLABELLED
@@ -20,7 +18,7 @@ from inference.segmentation.zones import bounds, rectangle
 
 SMALLEST_PX, CELL_PX = 6, 8
 """At the scale that the model sees: the least defect's area, and the side of a cell of doubt."""
-MOST_DEFECTS, MEASURED_PX = 20_000, 128
+MOST_DEFECTS, MEASURED_PX = 20_000, 48
 RING_M = 0.3
 
 
@@ -49,25 +47,26 @@ class Found:
 def trace_maps(folder: Path, reduction: float) -> Found:
     """From its mask.tif, opinions.tif and probability.tif."""
 
-    def smoothed(outlines: list[shapely.Polygon]) -> Shape:
-        kept = [part for part in parts(joined(outlines)) if part.area >= SMALLEST_PX * reduction**2]
-        return mended(shapely.MultiPolygon(kept).simplify(max(0.75, 0.3 * reduction)))
+    def smoothed(outlines: Shapes) -> Shape:
+        kept = outlines[shapely.area(outlines) >= SMALLEST_PX * reduction**2]
+        return joined(shapely.make_valid(shapely.simplify(kept, max(0.75, 0.3 * reduction))))
 
     with (
         open_raster(folder / "mask.tif") as mask,
         open_raster(folder / "opinions.tif") as opinions,
         open_raster(folder / "probability.tif") as chances,
     ):
-        marked, others = (traced(rasterio.band(map_.dataset, 1)) for map_ in (mask, opinions))
-        if len(marked[TARGET]) > MOST_DEFECTS:
+        marked, unseen = traced(rasterio.band(mask.dataset, 1), [TARGET], [UNLABELLED])
+        (seconded,) = traced(rasterio.band(opinions.dataset, 1), [2, 3])
+        if len(marked) > MOST_DEFECTS:
             raise Unusable(
                 f"The model finds over {MOST_DEFECTS:,} defects, which no deck has. Check the "
                 "scale and the units, or survey a very long bridge in parts."
             )
         return Found(
-            rectangle(mask.extent) - smoothed(marked[UNLABELLED]),
-            smoothed(marked[TARGET]),
-            smoothed(others[2] + others[3]),
+            rectangle(mask.extent) - smoothed(unseen),
+            smoothed(marked),
+            smoothed(parts(joined(seconded))),
             _doubts(chances, round(CELL_PX * reduction)),
         )
 
@@ -101,15 +100,16 @@ class Measures(NamedTuple):
 def measure(
     shape: Shape, mosaic: Raster, chances: Raster, opinions: Raster, *, metre_px: float
 ) -> Measures:
-    around = shape.buffer(RING_M * metre_px, quad_segs=2)
+    around = shape.simplify(2).buffer(RING_M * metre_px, quad_segs=2)
     box = bounds(around, within=mosaic.extent)
     step = ceil(sqrt(box.shape[0] * box.shape[1]) / MEASURED_PX)
     values, chance, opinion = (
         _thinned(raster, box, step) for raster in (mosaic, chances, opinions)
     )
     down, across = np.divide(box.shape, values.shape)
-    grid = Affine(across, 0, box.left, 0, down, box.top)
-    inside, near = (geometry_mask([s], values.shape, grid, invert=True) for s in (shape, around))
+    y, x = np.indices(values.shape) + 0.5
+    centres = box.left + x * across, box.top + y * down
+    inside, near = (shapely.contains_xy(part, *centres) for part in (shape, around))
     known = ~np.isnan(values)
     own, ring, judged = inside & known, near & ~inside & known, inside & ~np.isnan(chance)
     contrast = np.median(values[own]) - np.median(values[ring]) if own.any() & ring.any() else None

@@ -6,7 +6,7 @@ from math import ceil, sqrt
 import numpy as np
 from rasterio.features import rasterize
 from rasterio.transform import Affine
-from scipy.signal import correlate
+from scipy import fft
 
 from inference.decks.shapes import Shape, both, joined, mended, moved, parts
 
@@ -59,8 +59,11 @@ def _best_shift(before: Shape, now: Shape, metre_px: float) -> tuple[float, floa
     size = ceil((bottom - top) / cell_px), ceil((right - left) / cell_px)
     grid = Affine(cell_px, 0, left, 0, cell_px, top)
     first, second = (rasterize([s], size, transform=grid, dtype="float32") for s in (before, now))
-    overlaps = correlate(second, first, method="fft")
-    down, across = np.ogrid[1 - size[0] : size[0], 1 - size[1] : size[1]]
+    reach = ceil(MOST_SHIFT_M * metre_px / cell_px)
+    padded = [fft.next_fast_len(side + reach) for side in size]
+    products = fft.rfft2(second, padded) * fft.rfft2(first, padded).conj()
+    down, across = np.ogrid[-reach : reach + 1, -reach : reach + 1]
+    overlaps = fft.irfft2(products, padded)[down, across]
     distances = np.hypot(down, across) * cell_px
     overlaps[distances > MOST_SHIFT_M * metre_px] = 0
     if overlaps.max() < 0.5 * min(first.sum(), second.sum()):

@@ -8,7 +8,7 @@ import shapely
 from rasterio.transform import Affine
 from scipy import ndimage
 
-from inference.decks.shapes import Shape, both, joined, moved, parts, traced
+from inference.decks.shapes import Shape, as_one, both, joined, moved, parts, traced
 from inference.errors import Unusable
 from inference.segmentation.kinds import KINDS
 from inference.segmentation.rasters import Floats
@@ -34,7 +34,7 @@ def find_outline(mosaic: Grid, *, pixel_m: float | None, night: bool) -> Outline
     source = Source(reduced(mosaic, step), KINDS["delamination"])
     (values,), valid = source.raster.read(source.extent)
     degrees = np.where(valid, values * HEAT_UNIT["float"] / source.unit, np.nan)
-    found = traced(ndimage.binary_fill_holes(valid).view(np.uint8))[1]
+    (found,) = traced(ndimage.binary_fill_holes(valid).view(np.uint8), [1])
     largest = max(part.area for part in found)
     if largest < 64:
         raise Unusable(f"{mosaic.name} has too few pixels that hold data to be a deck's mosaic.")
@@ -52,7 +52,7 @@ def _in_few_corners(shape: Shape) -> Shape:
         simple = shape.simplify(1.6 * 2**doubling)
         if shapely.get_num_coordinates(simple) <= MOST_CORNERS:
             break
-    return shapely.MultiPolygon(parts(simple))
+    return as_one(parts(simple))
 
 
 def _deck_band(degrees: Floats, narrowest_px: float, *, night: bool) -> Shape | None:

@@ -74,8 +74,8 @@ class Evidence:
 
     @cached_property
     def delaminated(self) -> Shape:
-        claimed = both(self.proposed, self.judged) | self.confirmed
-        return both((claimed - self.solid) | self.hollow, self._bare)
+        claimed = both(self.proposed, self.judged) | both(self.confirmed, self._bare)
+        return (claimed - self.solid) | both(self.hollow, self._bare)
 
     @cached_property
     def cleared(self) -> Shape:

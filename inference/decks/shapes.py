@@ -1,7 +1,6 @@
 """Areas of a deck, as polygons in the mosaic's pixels: across, then down."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,23 +15,28 @@ Shapes = NDArray[np.object_]
 NOTHING = shapely.MultiPolygon()
 
 
-def parts(shape: Shape) -> list[Any]:
+def parts(shape: Shape | Shapes) -> Shapes:
     """Its polygons, without the lines and points that are left where shapes touch."""
     found = shapely.get_parts(shapely.get_parts(shape))
-    return [part for part in found if isinstance(part, shapely.Polygon) and part.area]
+    return found[shapely.area(found) > 0]
+
+
+def as_one(polygons: Shapes) -> Shape:
+    """They must not overlap."""
+    return shapely.multipolygons(polygons) if len(polygons) else NOTHING
 
 
 def both(first: Shape, second: Shape) -> Shape:
-    return shapely.MultiPolygon(parts(first & second))
+    return as_one(parts(first & second))
 
 
 def joined(shapes: Iterable[Shape]) -> Shape:
-    return shapely.MultiPolygon(parts(shapely.disjoint_subset_union_all(list(shapes))))
+    return as_one(parts(shapely.disjoint_subset_union_all(list(shapes))))
 
 
 def mended(shape: Shape) -> Shape:
     """An outline that crosses itself encloses what it seems to."""
-    return shapely.MultiPolygon(parts(shapely.make_valid(shape, method="structure")))
+    return as_one(parts(shapely.make_valid(shape, method="structure")))
 
 
 def enclosed(corners: Sequence[Sequence[float]]) -> Shape:
@@ -41,7 +45,8 @@ def enclosed(corners: Sequence[Sequence[float]]) -> Shape:
 
 def wider_than(shape: Shape, width_px: float) -> Shape:
     """Its parts that are somewhere as wide as this."""
-    return shapely.MultiPolygon([p for p in parts(shape) if not p.buffer(-width_px / 2).is_empty])
+    found = parts(shape)
+    return as_one(found[~shapely.is_empty(shapely.buffer(found, -width_px / 2, quad_segs=1))])
 
 
 def middle(shape: Shape) -> tuple[float, float]:
@@ -56,12 +61,12 @@ def moved(shape: Any, transform: Affine) -> Any:
     return shapely.transform(shape, lambda xy: np.column_stack(transform @ tuple(xy.T)))
 
 
-def traced(source: Any) -> dict[int, list[shapely.Polygon]]:
-    """The outlines in an array or a rasterio band, pixel for pixel, by their values."""
-    found = defaultdict(list)
-    to_pixels = ~source.ds.transform if isinstance(source, Band) else Affine.identity()
-    for outline, value in runs_of(source):  # Those of a band come in its file's coordinates.
-        if value:
-            polygon = moved(shapely.geometry.shape(outline), to_pixels)
-            found[int(value)].append(shapely.transform(polygon, np.round))
-    return found
+def traced(source: Any, *groups: Collection[int]) -> list[Shapes]:
+    """For each group of values, their outlines in an array or a rasterio band, pixel for pixel."""
+    runs = list(runs_of(source, source))
+    values = np.array([value for _, value in runs])
+    rings = ([np.array(ring) for ring in outline["coordinates"]] for outline, _ in runs)
+    found = np.array([shapely.Polygon(shell, holes) for shell, *holes in rings], object)
+    if isinstance(source, Band):  # They come in its file's coordinates.
+        found = shapely.transform(moved(found, ~source.ds.transform), np.round)
+    return [found[np.isin(values, [*group])] for group in groups]

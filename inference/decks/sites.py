@@ -75,8 +75,7 @@ class Site:
         """And the offset from the left edge."""
         return ~self.from_stations @ (x, y)
 
-    def describe(self, x: float, y: float) -> str:
-        station, offset = self.station_of(x, y)
+    def describe(self, station: float, offset: float) -> str:
         return f"station {station:z,.1f}, offset {offset:z.1f} {self.unit}"
 
     def strip(

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import shapely
 
@@ -30,17 +29,11 @@ _GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
 """It may have three decimals, or be some thousands."""
 
 
-class Column(NamedTuple):
-    number: int
-    factor: float
-    """To the site's unit."""
-
-
 class Places:
     """By station and offset, by the mosaic's own coordinates, or by longitude and latitude."""
 
     def __init__(self, sheet: Sheet, site: Site) -> None:
-        self.site, self.columns = site, dict(_columns(sheet, site))
+        self.site, self.columns = site, dict(_columns(sheet))
         self.pairs = [pair for pair in PAIRS[: 2 + site.on_earth] if {*pair} <= {*self.columns}]
         if not self.pairs:
             raise TableError(
@@ -48,16 +41,18 @@ class Places:
                 + ', "easting" and "northing", or "latitude" and "longitude"' * site.on_earth
                 + "."
             )
-        texts = sheet.cells[[column.number for column in self.columns.values()]].to_numpy().ravel()
-        marks = (re.search(r"([.,])\d+$", text) for text in texts if not _GROUPED.fullmatch(text))
+        texts = sheet.cells[[number for number, _ in self.columns.values()]].to_numpy().ravel()
+        marks = (
+            re.search(r"([.,])\d+\D*$", text) for text in texts if not _GROUPED.fullmatch(text)
+        )
         self.decimal_marks = {mark[1] for mark in marks if mark}
 
     def shape_of(self, cells: Sequence[str]) -> Shape | None:
         """It raises ValueError with the fault of the row."""
         site = self.site
         given = {
-            name: self._number(cells[number]) * factor
-            for name, (number, factor) in self.columns.items()
+            name: self._length(cells[number], unit, own_scale=name in ("x", "y"))
+            for name, (number, unit) in self.columns.items()
             if cells[number]
         }
         points = [
@@ -81,6 +76,17 @@ class Places:
         crs = LONGITUDE_LATITUDE if kind == "longitude" else None
         return self.site.from_map(shapely.Point(first, second), crs)
 
+    def _length(self, text: str, unit: str, *, own_scale: bool) -> float:
+        """In the site's unit, unless it is a map's coordinate. A cell may name its own."""
+        site, (figures, named) = self.site, re.split(r"\s*([a-z]*)\Z", text.lower(), maxsplit=1)[:2]
+        figures, unit = (figures, named) if named in UNITS_M else (text, unit)
+        if own_scale or unit in ("", site.unit):
+            return self._number(figures)
+        if unit != "px" and not site.pixel_m:
+            raise ValueError(f"is in {unit}, but the deck has no scale. Measure one first")
+        pixels = 1 if unit == "px" else UNITS_M[unit] * site.metre_px
+        return self._number(figures) * pixels * site.pixel
+
     def _number(self, text: str) -> float:
         """A station may be written 12+34.5."""
         plain = re.sub(r"[\s'\u2019]|(?<=\d)\+(?=\d\d)", "", text).replace("\u2212", "-")
@@ -96,18 +102,10 @@ class Places:
         return float(plain)
 
 
-def _columns(sheet: Sheet, site: Site) -> Iterator[tuple[str, Column]]:
-    """A heading may name its unit, as in "Station (ft)"."""
+def _columns(sheet: Sheet) -> Iterator[tuple[str, tuple[int, str]]]:
+    """Each one's number, and the unit that its heading names, as in "Station (ft)"."""
     for name, spellings in HEADINGS.items():
-        for unit in ("", site.unit, *UNITS_M, "px"):
-            if (number := sheet.find(*(spelt + unit for spelt in spellings))) is None:
-                continue
-            if unit in ("", site.unit) or name in ("x", "y"):
-                yield name, Column(number, 1)
-            elif unit == "px":
-                yield name, Column(number, site.pixel)
-            elif site.pixel_m:
-                yield name, Column(number, UNITS_M[unit] * site.pixel / site.pixel_m)
-            else:
-                raise TableError(f"It is in {unit}, but the deck has no scale. Measure one first.")
-            break
+        for unit in ("", *UNITS_M, "px"):
+            if (number := sheet.find(*(spelt + unit for spelt in spellings))) is not None:
+                yield name, (number, unit)
+                break

@@ -1,12 +1,13 @@
 """The shapes that are drawn over a deck, on a page and in print alike."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import shapely
 
 from inference.decks.growth import Growth
-from inference.decks.shapes import Shape, both, parts
+from inference.decks.shapes import Shape, as_one, both, parts
 from inference.decks.soundings import heard_at
 from inference.surveys.decks.models import Area, Deck, State
 from inference.surveys.decks.records import Record
@@ -34,11 +35,9 @@ class Figure(NamedTuple):
 
 def coordinates_of(shape: Shape) -> list[Any]:
     """A point's, or else a multipolygon's."""
-    if isinstance(shape, shapely.Point):
-        return [round(shape.x, 1), round(shape.y, 1)]
-    return [
-        [shapely.get_coordinates(ring).round(1).tolist() for ring in shapely.get_rings(part)]
-        for part in parts(shape)
+    shape = shape if isinstance(shape, shapely.Point) else as_one(parts(shape))
+    return json.loads(shapely.to_geojson(shapely.transform(shape, lambda xy: xy.round(1))))[
+        "coordinates"
     ]
 
 

@@ -26,7 +26,7 @@ def listed_defects(record: Record, defects: Sequence[Defect]) -> list[dict[str, 
             standing = [defect.state.capitalize()]
         if row["sounded"]:
             standing.append(f"Sounded {row['sounded']}")
-        spot = defect.shape.point_on_surface()
+        station, offset = (row[f"{name}_{site.unit}"] for name in ("station", "offset"))
         return {
             "id": defect.pk,
             "number": defect.number,
@@ -35,7 +35,7 @@ def listed_defects(record: Record, defects: Sequence[Defect]) -> list[dict[str, 
             "base": defect.latest_id,
             "percent": row["percent"],
             "doubt": 1 - (defect.confidence or 0),
-            "place": site.describe(spot.x, spot.y).capitalize(),
+            "place": site.describe(station, offset).capitalize(),
             "size": area_text(site, area_px, finer=True) or f"{row['percent']:.2f} %",
             "contrast": "" if isnan(contrast) else _signed(contrast, degrees),
             "confidence": "" if defect.confidence is None else percent(defect.confidence),

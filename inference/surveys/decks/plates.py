@@ -91,7 +91,8 @@ class Plate(Flowable):
         canvas.clipPath(self._path(self.frame), stroke=0)
         if self.layer:
             self._draw_layer(self.layer)
-        for figure in self.figures:
+        seen = moved(self.frame, ~self.to_page)
+        for figure in (figure for figure in self.figures if seen.intersects(figure.shape.envelope)):
             self._draw_figure(figure)
         canvas.restoreState()
         canvas.setFont(FONT, 7)
@@ -119,7 +120,7 @@ class Plate(Flowable):
         canvas, shape = self.canv, moved(figure.shape, self.to_page)
         if not shape.intersects(self.frame):
             return
-        shape = shape if shape.area else shape.buffer(0.7 * mm)
+        shape = shape if shape.area else shape.buffer(0.7 * mm, quad_segs=4)
         canvas.setFillColor(figure.fill or "white")
         canvas.setStrokeColor(figure.line or "white")
         canvas.setLineWidth(0.5)
@@ -135,8 +136,9 @@ class Plate(Flowable):
 
     def _path(self, shape: Shape) -> object:
         path = self.canv.beginPath()
-        for ring in shapely.get_rings(parts(shape)):
-            first, *others = ring.coords
+        found = parts(shape)
+        for ring in shapely.get_rings(found[shapely.intersects(found, self.frame)]):
+            first, *others = shapely.get_coordinates(ring).tolist()
             path.moveTo(*first)
             for corner in others:
                 path.lineTo(*corner)

@@ -8,7 +8,6 @@ import numpy as np
 
 from inference.decks.quantities import STATES, Quantity
 from inference.decks.ranges import starter_margins
-from inference.decks.shapes import Shape, both
 from inference.decks.sites import Site
 from inference.decks.thermal.units import TITLES
 from inference.surveys.decks.models import Deck, State
@@ -75,17 +74,13 @@ def range_reading(record: Record) -> str:
 
 
 def findings(record: Record) -> Rows:
-    deck, site, whole, evidence = record.deck, record.site, record.whole, record.evidence
+    deck, site, whole = record.deck, record.site, record.whole
     states, (first, last) = Counter(defect.state for defect in record.defects), site.stations
 
-    def share(shape: Shape) -> str:
-        return f"{100 * both(shape, evidence.judged).area / (evidence.judged.area or 1):.1f} %"
-
-    ours, theirs = evidence.found.delaminated, evidence.found.classical
     opinion = (
-        f"Both methods mark {share(both(ours, theirs))}, the model alone {share(ours - theirs)}"
+        "The model alone marks {:.1f} %, the classical method alone {:.1f} %, and both {:.1f} %"
     )
-    opinion += f", and the classical method alone {share(theirs - ours)}"
+    opinion = opinion.format(*record.zone["opinions"])
     size = f"{last - first:,.1f} by {site.width:,.1f} {site.unit}"
     unassessed = f"{100 * whole.unassessed_px / whole.whole_px:.1f} % of the deck"
     return [

@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import warnings
+from importlib import import_module
 
 NICENESS = {"serve": 0, "assess": 10, "train": 15}
 """Background work yields the processor to raters and queries."""
@@ -42,12 +43,17 @@ def worker(queue: str) -> None:
     import django
 
     django.setup()
+    from django.conf import settings
+
     from fissura.celery import app
 
     if queue == "serve":
         from inference.library.answering import warm_up
 
         warm_up()
+    if queue == "assess":  # These take seconds, which the first survey should not wait for.
+        for module in (settings.ROOT_URLCONF, "inference.surveys.decks.jobs.segmenting"):
+            import_module(module)
     # Celery's advice against root is about pickled messages. These are JSON, and hold only an id.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]

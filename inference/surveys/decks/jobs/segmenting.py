@@ -6,7 +6,7 @@ from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
 from inference.decks.defects import trace_maps
-from inference.decks.readings import Reading
+from inference.decks.readings import OPINIONS, Reading
 from inference.decks.shapes import parts
 from inference.registry.refusing import refusing
 from inference.segmentation.files import Model
@@ -32,11 +32,12 @@ def segment(run: Run, *, survey_id: int, number: int) -> None:
             raise Refused("None of the deck holds data. Check its outline and what is left out.")
         if first:
             run.report("Outlining the defects.")
-            reading.findings(folder)
+            opinions = reading.findings(folder)["second_opinion"]
             (found := trace_maps(folder, zone.reduction)).save(folder / "found.npz")
             with ruling.measuring(deck, folder.joinpath) as measured:
                 defects = {shape: measured(shape) for shape in parts(found.delaminated)}
             assessment.zones[0] |= {"reduction": zone.reduction, "verdict": reading.verdict}
+            assessment.zones[0]["opinions"] = [opinions[f"{name}_percent"] for name in OPINIONS[1:]]
         (folder / "samples.tif").unlink(missing_ok=True)
         with publishing(run, assessment, folder, patches, ["Deck"]):
             if first:

@@ -58,8 +58,8 @@ def _entries(record: Record) -> list[tuple[Sounding, str]]:
     entries = []
     for _, run in groupby(reversed(record.soundings), lambda row: (row.source, row.created_at)):
         first, *others = run
-        spot = first.shape.point_on_surface()
-        said = f"{first} at {record.site.describe(spot.x, spot.y)}. {first.note}"
+        spot = record.site.station_of(*first.shape.point_on_surface().coords[0])
+        said = f"{first} at {record.site.describe(*spot)}. {first.note}"
         entries.append(
             (first, f"{1 + len(others):,} from {first.source}" if first.source else said)
         )
