@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from fissura.errors import Refused
@@ -9,7 +10,7 @@ from inference.facades.photos import HEIF_SUFFIXES
 from inference.facades.reading import NOT_IMAGES
 from inference.library.models import Origin
 from inference.library.queries import WIDTHS_MM
-from labelling.agreement.cells import Sheet, key, read_sheet
+from labelling.agreement.cells import PREAMBLE_ROWS, _excel_rows, _text_rows, key
 from labelling.agreement.ratings import TableError
 from labelling.agreement.scales import is_blank, number
 from labelling.archives import Archive, _spelling
@@ -24,13 +25,16 @@ HEADINGS = {
     "building": ("building", "kindofbuilding", "buildingtype"),
     "notes": ("notes", "note"),
     "elevation": ("elevation",),
-    "width_mm": ("widthmm", "width", "widestmm", "widestcrackmm", "crackwidthmm"),
+    "width_mm": ("widthmm", "widestmm", "widestcrackmm", "crackwidthmm"),
     "inside": ("inside", "seenfrominside"),
     "photos": ("photos", "photo", "closeups"),
 }
+LABELS = {name: label for label, names in HEADINGS.items() for name in names}
 REQUIRED = ("title", "file", "cause")
 YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
 NO_TABLE = 'The zip needs one table, as CSV or .xlsx, with the columns "case", "file" and "cause".'
+
+Line = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -70,36 +74,37 @@ class CaseArchive(Archive):
         return path
 
     def table(self, folder: Path) -> Table:
-        name, sheet = self._sheet(folder)
-        if len(sheet.cells) > MOST_ROWS:
-            raise Refused(f"{name} has over {MOST_ROWS:,} rows. Send it in several zips.")
-        columns = {label: sheet.find(*names) for label, names in HEADINGS.items()}
-        table = Table(name, [h for n, h in enumerate(sheet.header) if n not in columns.values()])
-        for line, *cells in sheet.cells.itertuples(name=None):
-            texts = {label: "" if n is None else cells[n] for label, n in columns.items()}
+        name, ((_, header), *body) = self._sheet(folder)
+        if not 0 < len(body) <= MOST_ROWS:
+            raise Refused(f"{name} needs from 1 to {MOST_ROWS:,} rows under its header.")
+        labels = [LABELS.get(key(heading), "") for heading in header]
+        if twice := [h for n, h in enumerate(header) if labels[n] and labels[n] in labels[:n]]:
+            raise Refused(f'{name} has "{twice[0]}" and a column that means the same. Keep one.')
+        table = Table(name, [h for h in header if h and key(h) not in LABELS])
+        for line, cells in body:
+            filled = {k: t for k, t in zip(labels, cells, strict=False) if not is_blank(t)}
+            texts = dict.fromkeys(HEADINGS, "") | filled
             try:
-                table.rows.append(
-                    self._row(line, {k: t * (not is_blank(t)) for k, t in texts.items()})
-                )
+                if any(cells[len(header) :]):
+                    raise ValueError("has more cells than the header; put quotes around its text")
+                if cells != header:
+                    table.rows.append(self._row(line, texts))
             except ValueError as error:
                 table.faults.append((line, str(error)))
         return table
 
-    def _sheet(self, folder: Path) -> tuple[str, Sheet]:
-        """Grids are tables too, so the table of cases is known by its name or by its columns."""
+    def _sheet(self, folder: Path) -> tuple[str, list[Line]]:
+        """Grids are tables too, so the table of cases is known by its columns."""
+        found, unreadable = [], ""
         named = [name for name in self.tables if key(PurePosixPath(name).stem) == "cases"]
-        candidates, found = named or self.tables, []
-        for name in candidates:
+        for name in named or self.tables:
             try:
-                sheet = read_sheet(self.unpack(name, folder))
+                if lines := _from_header(self.unpack(name, folder)):
+                    found.append((name, lines))
             except TableError as error:
-                if len(candidates) == 1:
-                    raise Refused(f"{name}: {str(error).replace('ratings', 'cases')}") from error
-                continue
-            if all(sheet.find(*HEADINGS[label]) is not None for label in REQUIRED):
-                found.append((name, sheet))
+                unreadable = f" {name}: {str(error).replace('ratings', 'cases')}"
         if len(found) != 1:
-            raise Refused(f"{NO_TABLE} It has {len(found) or 'none'}.")
+            raise Refused(f"{NO_TABLE} It has {len(found) or 'none'}.{unreadable}")
         return found[0]
 
     def _row(self, line: int, texts: dict[str, str]) -> Row:
@@ -126,6 +131,16 @@ class CaseArchive(Archive):
         if not (found := self.find(name)):
             raise ValueError(f"names {name.strip()!r}, but the zip has no one file of that name")
         return found
+
+
+def _from_header(path: Path) -> list[Line]:
+    """The rows from the one that names the required columns, if one of the first few does."""
+    rows = (_excel_rows if path.suffix == ".xlsx" else _text_rows)(path)
+    lines = list(islice((row for row in rows if any(row[1])), 2 * MOST_ROWS))
+    for start, (_, cells) in enumerate(lines[:PREAMBLE_ROWS]):
+        if {LABELS.get(key(cell)) for cell in cells}.issuperset(REQUIRED):
+            return lines[start:]
+    return []
 
 
 def _yes(text: str) -> bool:
