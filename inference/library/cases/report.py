@@ -32,7 +32,7 @@ ALERT = ParagraphStyle(
     borderColor=RED,
     borderWidth=1,
     borderPadding=5,
-    spaceBefore=8,
+    spaceBefore=12,
     spaceAfter=10,
 )
 NOT_VALIDATED = "Not validated on real structures."
