@@ -1,5 +1,6 @@
 """Crack-width grids as finite-element programs, NumPy and spreadsheets save them."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,7 @@ MAX_CELLS = 4_000_000
 TOO_LARGE = f"It has over {MAX_CELLS:,} cells. Sample the results on a coarser grid."
 LONGEST_M = 200
 """Coordinates that span more than this are in millimetres."""
-AXES = {axis: {axis, f"{axis}m", f"{axis}mm", f"{axis}coord", f"coord{axis}"} for axis in "xyz"}
+AXIS = re.compile(r"(?:coord|coordinate)?([xyz])(?:coord|coordinate)?(?:m|mm)?")
 
 Row = tuple[int, list[str]]
 
@@ -57,7 +58,7 @@ def _array(path: Path) -> Floats:
 
 
 def _axis(heading: str) -> str:
-    return next((axis for axis, names in AXES.items() if key(heading) in names), "")
+    return found[1] if (found := AXIS.fullmatch(key(heading))) else ""
 
 
 def _value(cell: str) -> float:

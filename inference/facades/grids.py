@@ -54,6 +54,11 @@ def _checked(widths: Floats) -> Floats:
             f"Its shape is {widths.shape}. A grid of crack widths has two axes, rows and columns, "
             "with at least 3 cells along each."
         )
+    if widths.shape[1] <= 8 < len(widths) / widths.shape[1]:
+        raise UnreadableFile(
+            "It looks like a list of points, and not like a facade. "
+            'Save it as CSV, with columns named "x", "y" and "width_mm".'
+        )
     if np.isinf(widths).any() or (widths > 1000).any():
         raise UnreadableFile("It has cracks over 1,000 mm wide. Give the widths in mm.")
     known = ~np.isnan(widths)

@@ -69,6 +69,7 @@ def test_a_sound_wall_has_no_cracks_and_empty_cells_around_a_crack_are_wall():
         ("a.csv", "0,0,0\n0,0,0\n0,0,0\n0,1", "Line 4 does not have 3 cells"),
         ("a.csv", "name,cause\nwall,heave", "not a grid of crack widths"),
         ("a.csv", "x,y,sxx,syy\n0,0,1,1", 'Name one column "width_mm"'),
+        ("a.csv", "\n".join(f"{n % 9},{n // 9},0.5" for n in range(45)), "a list of points"),
         ("a.npy", "text", "not a whole NumPy array"),
     ],
 )
