@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import atan2, degrees, pi
+from math import atan2, degrees, pi, radians
 
 import numpy as np
 import shapely
@@ -13,7 +13,7 @@ from inference.decks.shapes import Shape
 
 @dataclass(frozen=True)
 class Axis:
-    """The least rectangle around the deck. Its corner at 0, 0 is on the left, looking along it."""
+    """A rectangle around the deck. Its corner at 0, 0 is on the left, looking along it."""
 
     corner: tuple[float, float]
     angle: float
@@ -22,11 +22,14 @@ class Axis:
     width_px: float
 
     @classmethod
-    def of(cls, outline: Shape, *, reverse: bool = False) -> "Axis":
-        """Stations rise to the right, or else downwards, unless reversed."""
+    def of(
+        cls, outline: Shape, direction_deg: float | None = None, *, reverse: bool = False
+    ) -> "Axis":
+        """Without a direction, stations follow the longer side: to the right, or else down."""
         corners = shapely.get_coordinates(shapely.oriented_envelope(outline))
         across, down = max(np.diff(corners, axis=0), key=np.linalg.norm)
-        angle = (atan2(down, across) + 0.45 * pi) % pi - 0.45 * pi + pi * reverse
+        angle = (atan2(down, across) + 0.45 * pi) % pi - 0.45 * pi
+        angle = (angle if direction_deg is None else radians(direction_deg)) + pi * reverse
         turn = Affine.rotation(degrees(angle))
         turned = np.array(~turn @ tuple(corners.T))
         length_px, width_px = np.ptp(turned, axis=1).tolist()

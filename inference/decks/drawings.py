@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,11 @@ class Features(NamedTuple):
     """Its first column labels the shapes."""
     colour: int = 7
     """AutoCAD's index."""
+
+    def present(self) -> "Features":
+        """Without those of which nothing lies on the deck."""
+        kept = [not shape.is_empty for shape in self.shapes]
+        return Features([*compress(self.shapes, kept)], self.table.loc[kept], self.colour)
 
 
 def write_geopackage(path: Path, layers: Mapping[str, Features], site: Site, *, note: str) -> None:

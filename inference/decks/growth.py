@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import ceil, sqrt
 
 import numpy as np
+import shapely
 from rasterio.features import rasterize
 from rasterio.transform import Affine
 from scipy import fft
@@ -12,6 +13,7 @@ from inference.decks.shapes import Shape, both, joined, mended, moved, parts
 
 MOST_SHIFT_M, CELL_M, MOST_CELLS = 4, 0.05, 2_000_000
 """Two flights without ground control can place one deck metres apart."""
+FEWEST_MATCHES = 3
 JITTER_M = 0.1
 """Two surveys of an unchanged defect differ by strips that are narrower than this."""
 
@@ -36,9 +38,18 @@ def compare(
     shift_px = _best_shift(
         both(before, assessed_now.buffer(MOST_SHIFT_M * metre_px)), now, metre_px
     )
-    before, assessed_before = (
+    defects, ground = (
         mended(moved(shape, Affine.translation(*shift_px))) for shape in (before, assessed_before)
     )
+    matches = shapely.intersects_xy(
+        now, shapely.get_coordinates(shapely.point_on_surface(parts(defects)))
+    ).sum()
+    # One or two defects match by chance, so the decks themselves must then fit better too.
+    overlaps = [(shape & assessed_now).area for shape in (ground, assessed_before)]
+    if matches >= FEWEST_MATCHES or overlaps[0] > overlaps[1]:
+        before, assessed_before = defects, ground
+    else:
+        shift_px = 0, 0
     common = both(assessed_before, assessed_now)
     new = both(joined(part for part in parts(now) if part.disjoint(before)), common)
     before, now = both(before, common), both(now, common)

@@ -8,6 +8,7 @@ import shapely
 from rasterio.transform import Affine
 from scipy import ndimage
 
+from inference.decks.axes import Axis
 from inference.decks.shapes import Shape, as_one, both, joined, moved, parts, traced
 from inference.errors import Unusable
 from inference.segmentation.kinds import KINDS
@@ -16,9 +17,11 @@ from inference.segmentation.resampling import Grid, reduced
 from inference.segmentation.signals import HEAT_UNIT, Source
 
 MOST_PIXELS, MOST_CORNERS, PROBES = 1_000_000, 200, 20_000
-LEAST_STEP_C = 2
+LEAST_STEP_C, FAINTEST_STEP_C = 2, 0.6
 """Between the deck and the ground or water beside it."""
 NARROWEST_M, NARROWEST_SHARE = 3.5, 0.15
+WIDEST_M, ASLANT_M, ASLANT_DEG = 25, 12, 10
+"""A wider mosaic is not all deck, nor is a fairly wide one that a long band crosses aslant."""
 STEP_PX = 3
 """Of the overview, to either side of an edge."""
 
@@ -39,7 +42,7 @@ def find_outline(mosaic: Grid, *, pixel_m: float | None, night: bool) -> Outline
     if largest < 64:
         raise Unusable(f"{mosaic.name} has too few pixels that hold data to be a deck's mosaic.")
     data = joined(part for part in found if part.area > 0.02 * largest)
-    band = _deck_band(degrees, NARROWEST_M / (pixel_m * step) if pixel_m else 0, night=night)
+    band = _deck_band(degrees, Axis.of(data), (pixel_m or 0) * step, night=night)
     deck = both(data, band) if band else data
     down, across = np.divide(mosaic.extent.shape, valid.shape)
     outline = moved(_in_few_corners(deck), Affine.scale(across, down))
@@ -55,9 +58,12 @@ def _in_few_corners(shape: Shape) -> Shape:
     return as_one(parts(simple))
 
 
-def _deck_band(degrees: Floats, narrowest_px: float, *, night: bool) -> Shape | None:
+def _deck_band(degrees: Floats, data: Axis, pixel_m: float, *, night: bool) -> Shape | None:
     """Between the outermost steps. A shadow alone has one step, or is cooler than both sides."""
-    angle = _straightest(degrees)
+    angle, narrowest_px = _straightest(degrees), NARROWEST_M / pixel_m if pixel_m else 0
+    aslant = abs(np.sin(2 * (angle - data.angle))) > np.sin(np.radians(2 * ASLANT_DEG))
+    has_ground = data.width_px * pixel_m > (ASLANT_M if aslant else WIDEST_M)
+    least_c = FAINTEST_STEP_C if has_ground else LEAST_STEP_C
     rows, columns = np.nonzero(~np.isnan(degrees))
     across = (rows + 0.5) * np.cos(angle) - (columns + 0.5) * np.sin(angle)
     bins = (across - across.min()).astype(int)
@@ -65,16 +71,20 @@ def _deck_band(degrees: Floats, narrowest_px: float, *, night: bool) -> Shape | 
     long = np.flatnonzero(counts >= 0.3 * counts.max())
     profile = np.asarray(ndimage.median(degrees[rows, columns], bins, long))
     rises = profile[2 * STEP_PX :] - profile[: -2 * STEP_PX]
-    for sign in (1, -1) if night else (1,):
-        ups, downs = (np.flatnonzero(way * sign * rises > LEAST_STEP_C) for way in (1, -1))
+    for sign in (1, -1) if night or has_ground else (1,):
+        ups, downs = (np.flatnonzero(way * sign * rises > least_c) for way in (1, -1))
         if not len(ups) or not len(downs):
             continue
         first = _steepest(sign * profile, ups[0])
         last = _steepest(-sign * profile, max(0, downs[-1] - 2 * STEP_PX))
-        if last - first < max(narrowest_px, NARROWEST_SHARE * len(profile)):
+        if (
+            not max(narrowest_px, NARROWEST_SHARE * len(profile))
+            < last - first
+            < counts.max() / 1.5
+        ):
             continue
         left, deck, right = (sign * np.median(part) for part in np.split(profile, [first, last]))
-        if deck - max(left, right) > LEAST_STEP_C:
+        if deck - max(left, right) > least_c:
             reach, (top, bottom) = sum(degrees.shape), long[[first, last]] + across.min()
             return moved(
                 shapely.box(-reach, top, reach, bottom), Affine.rotation(np.degrees(angle))

@@ -1,6 +1,5 @@
 """Laying a visible-light picture onto a mosaic's pixels."""
 
-from collections.abc import Sequence
 from math import isclose
 from pathlib import Path
 
@@ -20,16 +19,13 @@ from inference.segmentation.rasters import BLOCK_PX, Raster
 from inference.segmentation.resampling import reduced
 from inference.segmentation.signals import Source
 from inference.segmentation.writing import new_raster
-from inference.segmentation.zones import covered, rectangle
+from inference.segmentation.zones import covered
 
 SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
-def lay_over(
-    picture: Raster, site: Site, extent: Box, out: Path, corners: Sequence[Sequence[float]] | None
-) -> None:
-    """`corners` are where the picture's lie on the mosaic, clockwise from its top left."""
-    quad = shapely.Polygon(corners) if corners else _footprint(picture, site, extent)
+def lay_over(picture: Raster, quad: shapely.Polygon, site: Site, extent: Box, out: Path) -> None:
+    """The picture's corners go to the quad's, clockwise from its top left."""
     if not quad.is_valid or not quad.intersects(site.outline):
         raise Unusable(f"{picture.name} does not lie on this deck. Mark where its corners go.")
     reduction = max(1, (np.prod(picture.extent.shape) / quad.area) ** 0.5)
@@ -59,15 +55,18 @@ def _colours(source: Source, places: np.ndarray) -> np.ndarray:
     return np.where(known > 0.99, ((np.array(colours) + 1) * 127).clip(0, 254), UNLABELLED)
 
 
-def _footprint(picture: Raster, site: Site, extent: Box) -> shapely.Polygon:
+def footprint(
+    picture: Raster, site: Site, mosaic: shapely.Polygon, proportions: float
+) -> shapely.Polygon:
+    """Where it lies by its georeferencing, or else where the mosaic's own file does."""
     place, (height, width) = picture.place, picture.extent.shape
     if place["crs"] and site.on_earth:
         own = from_gcps(place["gcps"]) if "gcps" in place else place["transform"]
         on_map = moved(shapely.Polygon(SQUARE * (width, height)), own)
         return site.from_map(on_map, place["crs"].to_wkt())
-    if not isclose(width / height, extent.right / extent.bottom, rel_tol=0.02):
+    if not isclose(width / height, proportions, rel_tol=0.02):
         raise Unusable(
             f"{picture.name} has other proportions than the mosaic, and the two are not both "
             "georeferenced. Mark where its corners go, or crop it to the same ground."
         )
-    return shapely.Polygon(SQUARE * rectangle(extent).bounds[2:])
+    return mosaic

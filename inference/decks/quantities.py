@@ -58,6 +58,8 @@ class Evidence:
     left_out: Shape = NOTHING
     entered: Mapping[int, Shape] = field(default_factory=dict)
     """Patches and spalls, by their condition states."""
+    severe: Shape = NOTHING
+    """What warrants a structural review. It is in state 4, and is assessed as the rest is."""
 
     @cached_property
     def judged(self) -> Shape:
@@ -84,15 +86,18 @@ class Evidence:
 
     @cached_property
     def unassessed(self) -> Shape:
-        return self._bare - self.cleared
+        return self._bare - self.cleared - self.severe
 
     def counted_px(self, defects: Shapes, *, confirmed: bool) -> NDArray[np.float64]:
-        """How much of each lies where it counts as delaminated."""
-        region = (self._bare if confirmed else self.judged) - self.solid
+        """How much each of all the confirmed, or proposed, defects adds to the quantity."""
+        region = (self._bare if confirmed else self.judged - self.confirmed) - self.solid
         shapely.prepare(region)
-        areas, cut = shapely.area(defects), ~shapely.contains(region, defects)
-        areas[cut] = shapely.area(shapely.intersection(defects[cut], region))
-        return areas
+        own, cut = defects.copy(), ~shapely.contains(region, defects)
+        own[cut] = shapely.intersection(defects[cut], region)
+        for later, earlier in shapely.STRtree(defects).query(defects, "intersects").T:
+            if earlier < later:
+                own[later] -= defects[earlier]
+        return shapely.area(own)
 
     def quantity(self, part: Shape | None = None) -> Quantity:
         def within(shape: Shape) -> float:
@@ -100,8 +105,9 @@ class Evidence:
 
         assessed_px, delaminated_px = within(self.assessed), within(self.delaminated)
         states_px = {state: within(self._states.get(state, NOTHING)) for state in STATES}
-        states_px[1] = max(0, within(self.cleared) - delaminated_px)
-        states_px[2] += delaminated_px
+        fair_px = delaminated_px - within(both(self.delaminated, self.severe))
+        states_px[1] = max(0, within(self.cleared - self.severe) - fair_px)
+        states_px[2] += fair_px
         conclusive = assessed_px >= 1 and within(self.cleared) > assessed_px - 1
         range_px = None
         if conclusive:
@@ -121,10 +127,11 @@ class Evidence:
     @cached_property
     def _states(self) -> dict[int, Shape]:
         """Where two overlap, the worse counts."""
+        entered = {**self.entered, 4: self.severe}
         return {
             state: both(shape, self.outline)
-            - joined(other for worse, other in self.entered.items() if worse > state)
-            for state, shape in self.entered.items()
+            - joined(other for worse, other in entered.items() if worse > state)
+            for state, shape in entered.items()
         }
 
     @cached_property

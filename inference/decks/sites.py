@@ -35,10 +35,11 @@ class Site:
     reverse: bool = False
     own_transform: Affine | None = None
     crs: str | None = None
+    direction_deg: float | None = None
 
     @cached_property
     def axis(self) -> Axis:
-        return Axis.of(self.outline, reverse=self.reverse)
+        return Axis.of(self.outline, self.direction_deg, reverse=self.reverse)
 
     @property
     def unit(self) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+from pyproj.exceptions import ProjError
 
 from inference import vectors
 from inference.decks.shapes import Shape, mended
@@ -60,13 +61,20 @@ def _from_table(path: Path, site: Site) -> Iterator[Sounded]:
 
 def _from_layers(path: Path, site: Site, name: str) -> Iterator[Sounded]:
     layers = [layer for layer in vectors.read_layers(path, name=name) if len(layer.shapes)]
+    telling = [layer for layer in layers if {*map(key, layer.fields)} & {*RESULT, *IS_HOLLOW}]
+    layers = telling or layers
     _require_few(sum(len(layer.shapes) for layer in layers))
     for shapes, fields, crs in layers:
         heading = list(fields)[_result_column(list(fields))]
         notes = next((fields[title] for title in fields if key(title) in NOTE), [""] * len(shapes))
         in_degrees = bool((abs(shapely.get_coordinates(shapes)) <= (180, 90)).all())
         crs = (crs or (LONGITUDE_LATITUDE if in_degrees else None)) if site.on_earth else None
-        rows = zip(site.from_map(shapes, crs), fields[heading], notes, strict=True)
+        try:
+            rows = zip(site.from_map(shapes, crs), fields[heading], notes, strict=True)
+        except ProjError as error:
+            raise TableError(
+                "Its coordinate system cannot be related to the mosaic's. Export it in that one."
+            ) from error
         for number, (shape, result, note) in enumerate(rows, 1):
             try:
                 if (hollow := _hollow(str(result), heading)) is not None:

@@ -9,6 +9,7 @@ import shapely
 
 from inference.decks.quantities import Evidence
 from inference.decks.shapes import NOTHING, Shape, both, joined, middle, parts, wider_than
+from inference.segmentation.boxes import Box
 from inference.segmentation.scores import Confusion
 
 TAP_M = 0.3
@@ -50,7 +51,7 @@ def hollow_and_solid(soundings: Iterable[Sounded]) -> tuple[Shape, Shape]:
 
 
 def places_to_sound(
-    evidence: Evidence, defects: Sequence[Candidate], *, metre_px: float, seed: int
+    evidence: Evidence, defects: Sequence[Candidate], extent: Box, *, metre_px: float, seed: int
 ) -> Iterator[Place]:
     """They do not depend on the soundings, so the list stands while it is worked through."""
     wide = [defect for defect in defects if defect.shape.area >= (TAP_M * metre_px) ** 2]
@@ -62,7 +63,7 @@ def places_to_sound(
     disputed = parts(wider_than(both(evidence.found.classical, sound), 1.5 * TAP_M * metre_px))
     for number, shape in enumerate(sorted(disputed, key=lambda s: -s.area)[:DISPUTED], 1):
         yield Place(f"C{number}", "Classical method only", *middle(shape))
-    draws = np.random.default_rng(seed).random((DRAWS, 2)) * evidence.outline.bounds[2:]
+    draws = np.random.default_rng(seed).random((DRAWS, 2)) * extent.shape[::-1]
     for number, (x, y) in enumerate(draws[shapely.contains_xy(sound, draws)][:RANDOM].tolist(), 1):
         yield Place(f"R{number}", AT_RANDOM, x, y)
 

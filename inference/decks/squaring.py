@@ -29,8 +29,11 @@ def is_crooked(mosaic: Raster, pixel_m: float) -> bool:
     return not all(isclose(side_m, pixel_m, rel_tol=TOLERANCE) for side_m in sides_m)
 
 
-def write_squared(mosaic: Raster, out: Path, pixel_m: float) -> None:
-    """In its UTM zone. Each pixel takes its nearest reading, which leaves the noise as it was."""
+def write_squared(mosaic: Raster, out: Path, pixel_m: float) -> list[list[float]]:
+    """In its UTM zone. Each pixel takes its nearest reading, which leaves the noise as it was.
+
+    Returns the pixels at which the mosaic's corners then lie, clockwise from its top left.
+    """
     place, (height, width) = mosaic.place, mosaic.extent.shape
     own = from_gcps(place["gcps"]) if "gcps" in place else place["transform"]
     corners = own @ (np.array([0, width, width, 0]), np.array([0, 0, height, height]))
@@ -42,10 +45,14 @@ def write_squared(mosaic: Raster, out: Path, pixel_m: float) -> None:
         raise Unusable(f"{mosaic.name} is placed on the earth in a way that cannot be right.")
     extent = Box(0, 0, *np.ceil(sides).astype(int).tolist())
     grid = {"crs": zone, "transform": Affine(pixel_m, 0, east.min(), 0, -pixel_m, north.max())}
+    source = {"src_crs": place["crs"], "src_transform": own}
     with (
-        WarpedVRT(mosaic.dataset, height=extent.bottom, width=extent.right, **grid) as warped,
+        WarpedVRT(
+            mosaic.dataset, height=extent.bottom, width=extent.right, **source, **grid
+        ) as warped,
         new_raster(out, extent.shape, grid, dtype=mosaic.dtype.name, picture=True) as file,
     ):
         file.units = mosaic.dataset.units
         for box in extent.pieces(WINDOW_PX, WINDOW_PX):
             file.write(warped.read(window=box.window), window=box.window)
+    return np.column_stack(~grid["transform"] @ (east, north)).tolist()

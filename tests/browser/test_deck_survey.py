@@ -72,14 +72,15 @@ def test_from_a_geotiff_to_a_rejected_defect_to_the_report(signed_in, inspect, t
     inspect(page, "deck-map")
 
     follow(page, "Prepare")
+    inspect(page, "deck-prepare")
+    press(page, "Save the outline")
+    page.get_by_text("Leave out or enter an area").click()
     page.get_by_label("It is").select_option("Sound patch")
     click_deck(page, (4, 4), (5.5, 4), (5.5, 6), (4, 6), (4, 4))
     press(page, "Add the area")
     expect(page.get_by_role("row", name="Sound patch")).to_contain_text(
         re.compile(r"(2\.9|3\.[01]) m²")
     )
-    page.get_by_text("Edit the outline").click()
-    inspect(page, "deck-prepare")
     follow(page, "Soundings")
     click_deck(page, (17.2, 4))
     page.get_by_role("radio", name="Hollow").check()

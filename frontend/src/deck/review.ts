@@ -10,7 +10,7 @@ import { DefectList } from "./list";
 import { type Defect, type Ruling, Rulings } from "./rulings";
 
 const HOW_TO_DRAW =
-  "Click round it and back to the first corner. By keyboard, move the map with the arrows, press " +
+  "Click round it and back to the first corner. By keyboard, move the map with Shift and the arrows, press " +
   "the space bar at each corner, and then Enter. Escape gives up.";
 
 export function reviewDefects(viewer: Viewer, panel: HTMLElement): void {
@@ -90,6 +90,7 @@ export function reviewDefects(viewer: Viewer, panel: HTMLElement): void {
     const typing = (event.target as Element).matches("select, input");
     if (typing || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
     if (event.key === "Escape") stopDrawing();
+    if (drawing) return;
     const key = CSS.escape(event.key.toLowerCase());
     panel.querySelector<HTMLElement>(`[aria-keyshortcuts="${key}"]`)?.click();
   });

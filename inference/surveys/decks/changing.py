@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
+from math import degrees
 from typing import Any
 
 from django.core.files import File
@@ -14,6 +15,7 @@ from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.models import Job
 from inference.decks.shapes import Shape, both
+from inference.decks.sites import FOOT_M
 from inference.registry.models import ModelVersion
 from inference.segmentation.zones import rectangle
 from inference.surveys import launching
@@ -62,7 +64,10 @@ def assess(deck: Deck, *, by: User | None, version: ModelVersion | None = None) 
 def change_settings(deck: Deck, values: dict[str, Any], *, by: User) -> None:
     deck.refresh_from_db()
     changed = {name: value for name, value in values.items() if getattr(deck, name) != value}
-    if deck.facts and "readings" not in changed:
+    if "feet" in changed and deck.start_station and "start_station" not in changed:
+        changed["start_station"] = round(deck.start_station * FOOT_M ** (1 if deck.feet else -1), 3)
+    afresh = "readings" in changed or ("night" in changed and not deck.outline_checked)
+    if deck.facts and not afresh:
         with changing(deck, by=by):
             _set(deck, **changed)
         return
@@ -78,11 +83,20 @@ def set_scale(deck: Deck, *, length_px: float, length_m: float, by: User) -> Non
         _set(deck, pixel_cm=float(f"{pixel_cm:.5g}"))
 
 
-def set_outline(deck: Deck, shape: Shape, *, by: User) -> None:
+def set_outline(deck: Deck, shape: Shape, *, trimmed: bool, by: User) -> None:
+    """One that was only trimmed keeps its direction, even if it is now wider than it is long."""
     with changing(deck, by=by):
         if (outline := both(shape, rectangle(deck.extent))).area < LEAST_DECK_PX:
             raise Refused("Too little of that outline lies on the mosaic. Draw it again.")
-        _set(deck, outline=outline, outline_edited=True)
+        if trimmed:
+            _set(deck, direction_deg=degrees(deck.site.axis.angle) - 180 * deck.reverse)
+        _set(deck, outline=deck.outline if outline.equals(deck.outline) else outline)
+        _set(deck, outline_checked=True)
+
+
+def set_direction(deck: Deck, direction_deg: float, *, by: User) -> None:
+    with changing(deck, by=by):
+        _set(deck, direction_deg=direction_deg, reverse=False)
 
 
 def add_area(area: Area, *, by: User) -> None:

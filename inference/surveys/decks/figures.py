@@ -16,6 +16,7 @@ from inference.surveys.layers import HOLE
 HOLLOW, SOLID, INK = "#d55e00", "#009e73", "#1d2329"
 LOOKS = {
     "part": {"line": "#8a8f98"},
+    "severe": {"title": "For a structural review", "line": "#ff2d2d"},
     "left-out": {"title": "Not assessed", "fill": HOLE},
     "entered": {"title": "Patch or spall", "fill": "#56b4e9"},
 }

@@ -97,9 +97,11 @@ class ShapeForm(DrawnForm):
 
 class OutlineForm(ShapeForm):
     def shape(self) -> Shape:
-        """Stations and offsets trim the present outline."""
+        """Stations and offsets trim the present outline. Without any, it is accepted."""
         shape = super().shape()
-        return shape if self.cleaned_data["drawn"] else both(shape, self.site.outline)
+        if self.cleaned_data["drawn"]:
+            return shape
+        return self.site.outline if shape.is_empty else both(shape, self.site.outline)
 
 
 class AreaForm(ShapeForm):
@@ -110,6 +112,7 @@ class AreaForm(ShapeForm):
             for title, kinds in {
                 "Left out": Area.LEFT_OUT,
                 "Left out, and counted in the condition states": Area.STATES,
+                "Still assessed, and counted in condition state 4": [Area.Kind.REVIEW],
                 "A part of the deck": Area.PARTS,
             }.items()
         },
@@ -133,17 +136,18 @@ class SplitForm(DrawnForm):
         return [float(word) for word in words]
 
 
-class ScaleForm(DrawnForm):
+class LineForm(DrawnForm):
+    def clean(self) -> dict[str, Any]:
+        line, *_ = self.cleaned_data.get("drawn") or [[]]
+        step = complex(*(line[-1] - line[0])) if len(line) else 0j
+        if abs(step) < 10:
+            raise forms.ValidationError("Click both ends of the line on the map.")
+        return self.cleaned_data | {"length_px": abs(step), "angle_deg": np.angle(step, deg=True)}
+
+
+class ScaleForm(LineForm):
     length = forms.FloatField(min_value=0.01, max_value=1e5)
     unit_m = forms.TypedChoiceField(label="In", choices={1: "metres", FOOT_M: "feet"}, coerce=float)
-
-    def clean(self) -> dict[str, Any]:
-        found = self.cleaned_data
-        line, *_ = found.get("drawn") or [[]]
-        found["length_px"] = shapely.LineString(line).length if len(line) > 1 else 0
-        if found["length_px"] < 10:
-            raise forms.ValidationError("Click both ends of that length on the map.")
-        return found
 
 
 class PictureForm(DrawnForm):

@@ -18,9 +18,7 @@ def listed_defects(record: Record, defects: Sequence[Defect]) -> list[dict[str, 
 
     def described(defect: Defect, row: dict[Any, Any]) -> dict[str, Any]:
         contrast = row["contrast_c" if degrees else "contrast_levels"]
-        area_px = row["percent"] / 100 * record.whole.assessed_px
-        if site.pixel_m:
-            area_px = row[f"area_{site.unit}2"] / site.pixel**2
+        area_px = record.counted_px[defect.pk]
         standing = [str(defect.latest) if defect.state != State.PROPOSED else "Not reviewed"]
         if defect.latest and defect.latest.did == "Undone" and defect.state != State.PROPOSED:
             standing = [defect.state.capitalize()]

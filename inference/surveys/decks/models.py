@@ -53,7 +53,10 @@ class Deck(Survey):
     )
 
     outline = ShapeField(null=True, blank=True)
-    outline_edited = models.BooleanField(default=False)
+    outline_checked = models.BooleanField(default=False)
+    """Whether an engineer has accepted or edited it. It is then never found afresh."""
+    direction_deg = models.FloatField(null=True, blank=True)
+    """Of the traffic, from the mosaic's x towards its y. Without it, the outline's longer side."""
     earlier = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
     """The survey against which growth is shown."""
 
@@ -79,7 +82,9 @@ class Deck(Survey):
 
         own = self.facts["transform"] and Affine(*self.facts["transform"])
         start, crs = self.start_station or 0, self.facts["crs"]
-        return Site(self.outline, self.pixel_m, self.feet, start, self.reverse, own, crs)
+        return Site(
+            self.outline, self.pixel_m, self.feet, start, self.reverse, own, crs, self.direction_deg
+        )
 
 
 class Area(models.Model):
@@ -98,7 +103,8 @@ class Area(models.Model):
         REVIEW = "review", "Warrants a structural review"
 
     PARTS, LEFT_OUT = (Kind.SPAN, Kind.LANE), (Kind.JOINT, Kind.SHADOW, Kind.OTHER)
-    STATES = {Kind.PATCH: 2, Kind.SMALL_SPALL: 2, Kind.BAD_PATCH: 3, Kind.SPALL: 3, Kind.REVIEW: 4}
+    STATES = {Kind.PATCH: 2, Kind.SMALL_SPALL: 2, Kind.BAD_PATCH: 3, Kind.SPALL: 3}
+    HIDING = (*LEFT_OUT, *STATES)
 
     deck = models.ForeignKey(Deck, models.CASCADE, related_name="areas")
     kind = models.CharField(max_length=12, choices=Kind)
@@ -115,6 +121,8 @@ class Area(models.Model):
     def role(self) -> str:
         if self.kind in self.PARTS:
             return "part"
+        if self.kind == self.Kind.REVIEW:
+            return "severe"
         return "left-out" if self.kind in self.LEFT_OUT else "entered"
 
 

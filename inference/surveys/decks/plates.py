@@ -131,8 +131,12 @@ class Plate(Flowable):
             spot, width = visible.point_on_surface(), canvas.stringWidth(figure.label)
             beside = visible.area < 25 * width
             x = min(visible.bounds[2] + 1, self.width - width) if beside else spot.x - width / 2
-            canvas.setFillColor("white" if self.layer else "black")
-            canvas.drawString(x, min(max(spot.y - 2, LEGEND + 1), self.height - 6), figure.label)
+            y = min(max(spot.y - 2, LEGEND + 1), self.height - 6)
+            if self.layer:
+                canvas.setFillColor("white")
+                canvas.rect(x - 0.5, y - 1, width + 1, 6.5, stroke=0, fill=1)
+            canvas.setFillColor("black")
+            canvas.drawString(x, y, figure.label)
 
     def _path(self, shape: Shape) -> object:
         path = self.canv.beginPath()

@@ -1,8 +1,9 @@
 """A deck's survey as it stands."""
 
-from collections import defaultdict
 from functools import cached_property, lru_cache
 from typing import Any
+
+import numpy as np
 
 from fissura import storage
 from fissura.errors import Refused
@@ -18,7 +19,7 @@ LEAST_REST = 0.005
 
 
 def to_assess(deck: Deck) -> Shape:
-    hidden = joined(area.shape for area in deck.areas.exclude(kind__in=Area.PARTS))
+    hidden = joined(area.shape for area in deck.areas.filter(kind__in=Area.HIDING))
     return deck.outline - hidden
 
 
@@ -69,12 +70,14 @@ class Record:
 
     @cached_property
     def evidence(self) -> Evidence:
-        entered = defaultdict(list)
-        for area in self.areas:
-            entered[Area.STATES.get(Area.Kind(area.kind))].append(area.shape)
         hollow, solid = soundings.hollow_and_solid(
             soundings.Sounded(row.shape, row.hollow) for row in self.soundings
         )
+        entered = {
+            state: self._of_kinds(*(kind for kind, own in Area.STATES.items() if own == state))
+            for state in (2, 3)
+        }
+        entered[3] |= both(hollow, self._of_kinds(Area.Kind.PATCH))
         return Evidence(
             self.site.outline,
             _found(self.assessment.files["found.npz"]),
@@ -83,8 +86,9 @@ class Record:
             confirmed=self.in_state(State.CONFIRMED),
             hollow=hollow,
             solid=solid,
-            left_out=joined(area.shape for area in self.areas if area.kind in Area.LEFT_OUT),
-            entered={state: joined(shapes) for state, shapes in entered.items() if state},
+            left_out=self._of_kinds(*Area.LEFT_OUT),
+            entered=entered,
+            severe=self._of_kinds(Area.Kind.REVIEW),
         )
 
     def in_state(self, state: State) -> Shape:
@@ -107,11 +111,25 @@ class Record:
             soundings.Candidate(defect.number, defect.found, defect.confidence or 0)
             for defect in self.defects
             if defect.found and defect.state != State.REJECTED
+            if self.evidence.judged.intersects(defect.found.point_on_surface())
         ]
         found = soundings.places_to_sound(
-            self.evidence, defects, metre_px=self.site.metre_px, seed=self.deck.pk
+            self.evidence, defects, self.deck.extent, metre_px=self.site.metre_px, seed=self.deck.pk
         )
         return sorted(found, key=lambda place: self.site.station_of(place.x, place.y))
+
+    @cached_property
+    def counted_px(self) -> dict[int, float]:
+        """What each defect adds to the quantity, by its id. A rejected one adds nothing."""
+        found = dict.fromkeys((defect.pk for defect in self.defects), 0.0)
+        for state in (State.PROPOSED, State.CONFIRMED):
+            own = {defect.pk: defect.shape for defect in self.defects if defect.state == state}
+            shapes, confirmed = np.array([*own.values()], object), state == State.CONFIRMED
+            found |= zip(own, self.evidence.counted_px(shapes, confirmed=confirmed), strict=True)
+        return found
+
+    def _of_kinds(self, *kinds: Area.Kind) -> Shape:
+        return joined(area.shape for area in self.areas if area.kind in kinds)
 
     def _parts(self, kind: Area.Kind) -> list[tuple[str, Shape]]:
         """A later one lies over an earlier, and those of one name are one."""

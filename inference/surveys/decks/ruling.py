@@ -93,8 +93,7 @@ def measuring(deck: Deck, path_of: Callable[[str], Path]) -> Iterator[Callable[[
 
 def propose(deck: Deck, found: dict[Shape, Measures]) -> None:
     """In place of the earlier proposals, and numbered along the deck. Rulings stand."""
-    deck.defects.filter(state=State.PROPOSED).delete()
-    kept, site = list(deck.defects.all()), deck.site
+    kept, site = list(deck.defects.exclude(state=State.PROPOSED)), deck.site
     # An outline that an engineer drew and then took back says nothing of the concrete.
     standing = [row for row in kept if row.found or row.state == State.CONFIRMED]
     ruled = joined(shape for row in standing for shape in (row.shape, row.found) if shape)
@@ -106,7 +105,10 @@ def propose(deck: Deck, found: dict[Shape, Measures]) -> None:
             found |= {part: measured(part) for part in parts(rest)}
         for row in kept:
             row.contrast, row.confidence, row.seconded = measured(row.shape)
-    Defect.objects.bulk_update(kept, Measures._fields, batch_size=500)
+    kept += _matched(list(deck.defects.filter(state=State.PROPOSED)), found)
+    deck.defects.exclude(pk__in=[row.pk for row in kept]).delete()
+    for row in kept:
+        row.save(update_fields=["found", "shape", *Measures._fields])
     taken = {row.number for row in kept}
     free = (number for number in count(1) if number not in taken)
     along = sorted(found, key=lambda shape: site.station_of(shape.centroid.x, shape.centroid.y))
@@ -117,3 +119,16 @@ def propose(deck: Deck, found: dict[Shape, Measures]) -> None:
         ),
         batch_size=500,
     )
+
+
+def _matched(rows: list[Defect], found: dict[Shape, Measures]) -> Iterator[Defect]:
+    """A defect that is found again keeps its row, so that a ruling on its way still finds it."""
+    shapes = list(found)
+    tree = shapely.STRtree(shapes)
+    for row in rows:
+        for shape in (shapes[number] for number in tree.query(row.shape, "intersects")):
+            if shape in found and (shape & row.shape).area > (shape | row.shape).area / 2:
+                row.found = row.shape = shape
+                row.contrast, row.confidence, row.seconded = found.pop(shape)
+                yield row
+                break

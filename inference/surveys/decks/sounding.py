@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import shapely
 from django.core.files import File
 from django.utils import timezone
 
@@ -12,7 +13,13 @@ from fissura.accounts.models import User
 from fissura.errors import Refused
 from inference.decks.shapes import both
 from inference.decks.sounding_files import MOST_SOUNDINGS, read_soundings
-from inference.decks.soundings import AT_RANDOM, Sounded, against_soundings, heard_at
+from inference.decks.soundings import (
+    AT_RANDOM,
+    Sounded,
+    against_soundings,
+    heard_at,
+    hollow_and_solid,
+)
 from inference.registry.refusing import refusing
 from inference.segmentation.auditing import estimate
 from inference.segmentation.scores import pixel_scores
@@ -27,7 +34,7 @@ def record_soundings(deck: Deck, found: Sequence[Sounded], *, by: User, source: 
     with changing(deck, by=by):
         if deck.soundings.count() + len(found) > MOST_SOUNDINGS:
             raise Refused(f"A deck has at most {MOST_SOUNDINGS:,} soundings. Remove an import.")
-        if not all(sounded.shape.intersects(deck.outline) for sounded in found):
+        if not shapely.dwithin([s.shape for s in found], deck.outline, deck.site.metre_px).all():
             raise Refused("That lies off the deck. Check its station and offset.")
         shared = {"deck": deck, "source": source, "author": by, "created_at": timezone.now()}
         Sounding.objects.bulk_create(
@@ -46,8 +53,9 @@ def import_soundings(deck: Deck, file: "File[Any]", *, rest_solid: bool, by: Use
     with storage.scratch() as folder:
         (path := folder / f"soundings{Path(name).suffix}").write_bytes(file.read())
         found = read_soundings(path, deck.site, name=name)
-    rest = [Sounded(deck.outline, False, "The rest of the deck")] if rest_solid else []
-    record_soundings(deck, rest + found, by=by, source=name)
+    hollow, _ = hollow_and_solid(Sounded(row.shape, row.hollow) for row in deck.soundings.all())
+    rest = [Sounded(deck.outline - hollow, False, "The rest of the deck")] * rest_solid
+    record_soundings(deck, [part for part in rest if part.shape.area] + found, by=by, source=name)
     return len(found)
 
 

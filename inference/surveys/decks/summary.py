@@ -104,10 +104,11 @@ def warnings(record: Record) -> Iterator[str]:
         yield f"The survey is inconclusive. {record.verdict.reason}"
     if not deck.pixel_m:
         yield "The scale is not known, so there are no areas. Measure a known length under Prepare."
-    if trimmed > 1 and not deck.outline_edited:
+    if not deck.outline_checked:
+        taken = f"{trimmed:.0f} % of the mosaic was taken for ground beside the deck"
         yield (
-            f"{trimmed:.0f} % of the mosaic was taken for the ground beside the deck. Check the "
-            "outline under Prepare."
+            f"{taken if trimmed > 1 else 'The whole mosaic was taken for deck'}. Nobody has "
+            "checked that outline under Prepare."
         )
 
 
@@ -117,7 +118,7 @@ def _mosaic(deck: Deck) -> str:
     if deck.pixel_m:
         said += f" of {100 * deck.pixel_m:.3g} cm" + " as given" * bool(deck.pixel_cm)
     said += f", in {TITLES[facts['units']]}" + ", judged by its values" * facts["units_inferred"]
-    return said + ". It was put on a UTM grid, with square pixels" * facts["squared"]
+    return said + ". It was put on a UTM grid, with square pixels" * bool(facts["corners"])
 
 
 def _conditions(deck: Deck) -> str:

@@ -13,7 +13,7 @@ from inference.decks.soundings import heard_at
 from inference.segmentation.boxes import patch_box
 from inference.segmentation.maps import FIGURES
 from inference.segmentation.zones import rectangle
-from inference.surveys.decks.models import Area, Defect, State
+from inference.surveys.decks.models import Area, Defect
 from inference.surveys.decks.records import Record
 
 RESULTS = {True: "hollow", False: "solid", None: ""}
@@ -51,10 +51,7 @@ def defect_table(record: Record, defects: Sequence[Defect]) -> pd.DataFrame:
     site, evidence = record.site, record.evidence
     shapes = np.array([defect.shape for defect in defects], object)
     states = np.array([defect.state for defect in defects], object)
-    areas_px = np.zeros(len(defects))
-    for state in (State.PROPOSED, State.CONFIRMED):
-        own = states == state
-        areas_px[own] = evidence.counted_px(shapes[own], confirmed=state == State.CONFIRMED)
+    areas_px = np.array([record.counted_px[defect.pk] for defect in defects])
     hollow, solid = (shapely.intersects(s, shapes) for s in (evidence.hollow, evidence.solid))
     columns: dict[str, Any] = {"defect": [str(defect) for defect in defects], "state": states}
     if site.pixel_m:
@@ -87,7 +84,8 @@ def sounding_table(record: Record) -> pd.DataFrame:
 
 
 def area_table(record: Record) -> pd.DataFrame:
-    rows = [(str(a), a.kind, Area.STATES.get(Area.Kind(a.kind), np.nan)) for a in record.areas]
+    states: dict[Any, int] = Area.STATES | {Area.Kind.REVIEW: 4}
+    rows = [(str(area), area.kind, states.get(area.kind, np.nan)) for area in record.areas]
     shapes = [area.shape & record.site.outline for area in record.areas]
     return _described(record.site, shapes, rows, "name kind condition_state")
 
@@ -117,4 +115,6 @@ def _places(site: Site, points: Any) -> dict[str, Any]:
     if site.on_earth:
         east, north = coordinates(site.on_map(points, LONGITUDE_LATITUDE))
         found |= {"latitude": north.round(7), "longitude": east.round(7)}
+    else:  # Stations can be changed, and an import must still know the place.
+        found |= dict(zip(("pixel_x", "pixel_y"), np.round(coordinates(points), 1), strict=True))
     return found

@@ -92,8 +92,14 @@ def simulate_tunnel(run: Run) -> None:
 def simulate_deck(run: Run) -> None:
     from inference.decks.simulation.decks import demonstration  # Slow to import.
 
-    weather = {"wetness": "dry", "wind_m_s": 2, "sun": "clear", "taken_at": datetime.time(11, 45)}
-    deck = Deck(title="Demonstration deck", demo=True, night=False, overlay_mm=0, **weather)
+    weather = {
+        "overlay_mm": 0,
+        "wetness": "dry",
+        "wind_m_s": 2,
+        "sun": "clear",
+        "taken_at": datetime.time(11, 45),
+    }
+    deck = Deck(title="Demonstration deck", demo=True, night=False, outline_checked=True, **weather)
     with storage.scratch() as folder:
         mosaic = demonstration().write(folder / "simulated.tif")
         with run.finishing() as job:

@@ -52,6 +52,13 @@ def test_none_of_a_mosaic_that_is_all_deck_is_cut_off(bands):
     assert (found.shape.area, found.trimmed_percent) == (pytest.approx(SIDE**2), 0)
 
 
+@pytest.mark.parametrize("ground_c", [29.1, 36])
+def test_a_deck_that_crosses_its_mosaic_aslant_is_found_on_any_ground(ground_c):
+    mosaic = scene([(-4, ground_c), (3, 30), (99, ground_c)], 40)
+    found = find_outline(mosaic, pixel_m=PIXEL_M, night=False).shape
+    assert (found ^ band(-4, 3, 40)).area < 0.025 * found.area
+
+
 @pytest.mark.parametrize(("reverse", "place"), [(False, (104, 1)), (True, (116, 5))])
 def test_stations_follow_a_deck_that_lies_aslant(reverse, place):
     deck, spot = (

@@ -59,12 +59,30 @@ def test_tables_are_read_as_people_save_them(read, text):
         (f"station,offset,x,y,result\n1240,3,{EAST[0]},{NORTH[0]},solid\n", "places that disagree"),
         ("station,offset,result\n1210,3,\n", "No row has a result"),
         ("station,offset,depth\n1210,3,4\n", 'no column "result"'),
+        ("station,offset,length,result\n1210,3,2,solid\n", "both a length and a width"),
+        ("station,offset,area_m2,result\n1210,3,9,solid\n", "both a length and a width"),
+        ("station,offset,length (yd),result\n1210,3,2,solid\n", "is not known"),
         ("place,result\nR1,solid\n", "does not say where"),
     ],
 )
 def test_a_table_that_could_be_misread_is_refused(read, text, said):
     with pytest.raises(Unusable, match=said):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        "Length (\u2033);Width (inches)\n30;18",
+        "length;width\n2'6;1' 6\u2033",
+        "Length ft;Width\n2,5;45,72 cm",
+    ],
+)
+def test_sizes_are_read_in_feet_and_inches(tmp_path, sizes):
+    headings, cells = sizes.split("\n")
+    (path := tmp_path / "a.csv").write_text(f"sta;offset;result;{headings}\n1210;3;dull;{cells}\n")
+    ((shape, *_),) = read_soundings(path, SITE, name="a")
+    assert SITE.area(shape.area) == pytest.approx(0.762 * 0.4572)
 
 
 def test_gis_files_are_placed_by_their_own_coordinate_systems(read, tmp_path):
@@ -83,5 +101,7 @@ def test_gis_files_are_placed_by_their_own_coordinate_systems(read, tmp_path):
     write_layer(tmp_path / "b.shp", "b", squares, table, crs=UTM["crs"], **options)
     archive = zip_of({f"Drag/{f.name.upper()}": f.read_bytes() for f in tmp_path.glob("b.*")})
     assert read(archive, "drag.zip") == EXPECTED
+    with pytest.raises(Unusable, match="cannot be related"):
+        read(json.dumps({"features": features, "crs": "EPSG:999999"}), "a.geojson")
     with pytest.raises(Unusable, match="or is damaged"):
         read("[1, 2]", "a.geojson")

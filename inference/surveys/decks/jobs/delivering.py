@@ -17,6 +17,7 @@ from inference.segmentation.labels import UNLABELLED
 from inference.segmentation.rasters import BLOCK_PX
 from inference.segmentation.writing import new_raster
 from inference.segmentation.zones import covered
+from inference.surveys import launching
 from inference.surveys.decks import summary, tables
 from inference.surveys.decks.models import Deck, State
 from inference.surveys.decks.records import Record
@@ -31,10 +32,14 @@ RED, YELLOW, GREEN, BLUE, MAGENTA = 1, 2, 3, 5, 6
 def deliver(run: Run, *, survey_id: int, cloud: bool) -> None:
     with run.writing(message="Writing the tables."):
         record = Record(Deck.objects.select_for_update().get(pk=survey_id))
+    if record.stale and launching.under_way(record.deck, "segmenting.segment"):
+        with run.finishing() as job:
+            launching.deliver(record.deck, by=job.owner, cloud=False)
+            job.message = "It has been queued behind the model."
+        return
     if record.stale:
         raise Refused(
-            "The deck has changed since the model went over it. Try again once the model has "
-            "finished, or run it under Model."
+            "The deck has changed since the model went over it. Run it under Model, and try again."
         )
     site, note = record.site, f"{record.verdict.word.capitalize()} survey. {record.assessment}."
     with storage.scratch() as folder:
@@ -45,6 +50,7 @@ def deliver(run: Run, *, survey_id: int, cloud: bool) -> None:
         for name, table in (listed | {"quantities": quantities}).items():
             write_csv(table, folder / f"{name}.csv", model=str(record.assessment))
         run.report("Writing the drawings.", progress=0.2)
+        layers = {name: features.present() for name, features in layers.items()}
         write_geopackage(folder / "deck.gpkg", layers, site, note=note)
         drawn = {name: layers[name] for name in layers if name not in ("patches", "defects")}
         write_dxf(folder / "deck.dxf", drawn, site, note=note)

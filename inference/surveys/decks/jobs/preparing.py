@@ -33,7 +33,7 @@ def prepare(run: Run, *, survey_id: int) -> None:
     join_uploads(run, deck)
     with storage.scratch() as folder, uploaded(deck) as (path,):
         run.report("Reading the mosaic.")
-        facts, squared = _convert(deck, path, heat := folder / "heat.tif")
+        facts, corners = _convert(deck, path, heat := folder / "heat.tif")
         run.report("Finding the deck.", progress=0.7)
         with open_raster(heat, name=str(path)) as mosaic:
             pixel_m = deck.pixel_cm / 100 if deck.pixel_cm else facts.pixel_m
@@ -42,8 +42,8 @@ def prepare(run: Run, *, survey_id: int) -> None:
         with storage.stored("maps", [heat]) as keys, run.finishing() as job:
             deck.refresh_from_db(from_queryset=Deck.objects.select_for_update())
             deck.replace_files(keys)
-            deck.facts = found | {"squared": squared, "trimmed_percent": trimmed}
-            deck.outline = deck.outline if deck.outline_edited else outline
+            deck.facts = found | {"corners": corners, "trimmed_percent": trimmed}
+            deck.outline = (deck.outline_checked and deck.outline) or outline
             deck.camera = deck.camera or facts.camera[:100]
             if facts.taken and not (deck.taken_on or deck.taken_at):
                 deck.taken_on, deck.taken_at = facts.taken.date(), facts.taken.time()
@@ -52,7 +52,8 @@ def prepare(run: Run, *, survey_id: int) -> None:
             job.message, job.result_url = "The mosaic is ready.", deck.get_absolute_url()
 
 
-def _convert(deck: Deck, path: Path, out: Path) -> tuple[Facts, bool]:
+def _convert(deck: Deck, path: Path, out: Path) -> tuple[Facts, list[list[float]] | None]:
+    """If it had to be put on another grid, also where its own corners lie on that."""
     name = str(deck.uploads.get())
     try:
         facts = convert(path, out, units=deck.readings or None, name=name)
@@ -63,10 +64,10 @@ def _convert(deck: Deck, path: Path, out: Path) -> tuple[Facts, bool]:
         ) from error
     with open_raster(out, name=name) as mosaic:
         if not (facts.pixel_m and is_crooked(mosaic, facts.pixel_m)):
-            return facts, False
-        write_squared(mosaic, square := out.with_stem("square"), facts.pixel_m)
+            return facts, None
+        corners = write_squared(mosaic, square := out.with_stem("square"), facts.pixel_m)
     square.replace(out)
-    return facts, True
+    return facts, corners
 
 
 def _described(mosaic: Raster, facts: Facts, outline: Shape) -> dict[str, Any]:
@@ -79,6 +80,7 @@ def _described(mosaic: Raster, facts: Facts, outline: Shape) -> dict[str, Any]:
     on_earth = Site(outline, crs=crs).on_earth and facts.pixel_m
     return {
         "shape": mosaic.extent.shape,
+        "proportions": facts.width / facts.height,
         "pixel_m": facts.pixel_m,
         "transform": None if dataset.transform.is_identity else dataset.transform[:6],
         "crs": crs if facts.pixel_m else None,

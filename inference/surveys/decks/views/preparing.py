@@ -21,7 +21,11 @@ def prepare(request: UserRequest, pk: int) -> HttpResponse:
         changing.add_area(Area(deck=deck, **fields), by=by)
 
     def set_outline(form: forms.OutlineForm) -> None:
-        changing.set_outline(deck, form.cleaned_data["shape"], by=by)
+        found = form.cleaned_data
+        changing.set_outline(deck, found["shape"], trimmed=not found["drawn"], by=by)
+
+    def set_direction(form: forms.LineForm) -> None:
+        changing.set_direction(deck, form.cleaned_data["angle_deg"], by=by)
 
     def split(form: forms.SplitForm) -> None:
         changing.split(deck, form.cleaned_data["kind"], form.cleaned_data["cuts"], by=by)
@@ -39,11 +43,12 @@ def prepare(request: UserRequest, pk: int) -> HttpResponse:
         "area": (forms.AreaForm, add_area),
         "split": (forms.SplitForm, split),
         "outline": (forms.OutlineForm, set_outline),
+        "direction": (forms.LineForm, set_direction),
         "scale": (forms.ScaleForm, set_scale),
         "picture": (forms.PictureForm, lay_picture),
     }
-    if not deck.pixel_m:
-        tools = {"scale": tools["scale"]} | tools
+    first = "outline" if not deck.outline_checked else "area" if deck.pixel_m else "scale"
+    tools = {first: tools[first]} | tools
     if isinstance(found := use_tools(request, deck, tools), HttpResponse):
         return found
     areas, site = list(deck.areas.all()), deck.site

@@ -59,6 +59,8 @@ def test_every_file_holds_the_same_defects_in_the_same_places(deck, engineer, wo
 
 
 def test_the_reports_map_is_at_the_scale_that_it_states(deck, engineer, work, tmp_path):
+    use(engineer, deck, "prepare", "area", kind="joint", start=19.2, end=19.6)
+    use(engineer, deck, "prepare", "outline", end=19)
     deliver(engineer, deck, work, tmp_path)
     ratio = int(re.search(r"at 1:(\d+)", text_of(tmp_path / "report.pdf"))[1])
     sheet = pypdfium2.PdfDocument(tmp_path / "report.pdf")[1].render(4 * 25.4 / 72 * 2).to_pil()

@@ -6,6 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 from pyproj import Geod
+from rasterio.control import GroundControlPoint
 from rasterio.transform import Affine
 
 from inference.surveys.decks.models import Area, Deck
@@ -121,6 +122,46 @@ def test_bad_shapes_are_refused_and_an_outline_is_trimmed_or_redrawn(deck, engin
     assert quantities(engineer, deck)["Deck"]["area_m2"] == pytest.approx(96, abs=0.01)
     work()
     assert len(defects(engineer, deck)) == 3
+
+
+def test_a_review_keeps_its_delaminations_and_a_hollow_patch_is_unsound(deck, engineer, work):
+    before = quantities(engineer, deck)["Deck"]["delaminated_m2"]
+    use(engineer, deck, "prepare", "area", kind="review", end=10)
+    use(engineer, deck, "prepare", "area", kind="patch", start=14, end=16, right=1)
+    use(engineer, deck, "soundings", "one", result="hollow", start=15, end=16, right=1)
+    whole = quantities(engineer, deck)["Deck"]
+    assert whole["delaminated_m2"] == before
+    fair = 1 + sum(AREAS_M2[2:])
+    assert [whole[s] for s in STATES] == pytest.approx([63 - fair, fair, 1, 64, 0], abs=0.3)
+
+
+def test_stations_keep_their_direction_and_their_place(deck, engineer):
+    assert "Nobody has checked" in page(engineer, deck)
+    assert not use(engineer, deck, "prepare", "outline")
+    assert "Nobody has checked" not in page(engineer, deck)
+
+    def place():
+        return [
+            value
+            for name, value in defects(engineer, deck)["D1"].items()
+            if name.startswith(("station", "offset"))
+        ]
+
+    use(engineer, deck, "prepare", "outline", end=5)
+    assert place() == pytest.approx([2.4, 2], abs=0.1)
+    use(engineer, deck, "prepare", "direction", [[9, 9], [9, 99]])
+    change(engineer, deck, start_station=100)
+    change(engineer, deck, feet=True)
+    assert place() == pytest.approx([102 / 0.3048, 2.6 / 0.3048], abs=0.4)
+
+
+def test_control_points_place_a_mosaic(engineer, work, tmp_path):
+    points = [
+        GroundControlPoint(row, col, WEST + 0.04 * col, NORTH - 0.04 * row)
+        for row, col in [(0, 0), (0, 500), (160, 0), (160, 500)]
+    ]
+    deck = upload(engineer, work, mosaic(tmp_path, gcps=points, transform=None))
+    assert quantities(engineer, deck)["Deck"]["delaminated_m2"] == pytest.approx(sum(AREAS_M2), 0.1)
 
 
 def test_a_grey_picture_has_no_degrees_and_no_areas_until_it_is_measured(engineer, work, tmp_path):

@@ -69,15 +69,23 @@ def test_a_ruling_on_what_has_changed_is_refused_but_no_drawing_is_lost(deck, en
 def test_rulings_stand_when_the_model_goes_over_the_deck_again(deck, engineer, work, area):
     rule(engineer, deck, "reject", "D2")
     rule(engineer, deck, "redraw", "D3", outline=rectangle(12, 13, 2, 3))
+    rule(engineer, deck, "draw", outline=rectangle(17, 18, 3, 5))
+    before, ids = area(), [row["id"] for row in defects(engineer, deck).values()]
+    assert sum(row["area_m2"] for row in defects(engineer, deck).values()) == pytest.approx(
+        before, 0.001
+    )
+    rule(engineer, deck, "undo", "D5")
     before = area()
     use(engineer, deck, "prepare", "area", kind="joint", start=9.8, end=10.2)
     work()
+    assert [row["id"] for row in defects(engineer, deck).values()] == ids
     states = [(name, row["state"]) for name, row in defects(engineer, deck).items()]
     assert states == [
         ("D1", "proposed"),
         ("D2", "rejected"),
         ("D3", "confirmed"),
         ("D4", "proposed"),
+        ("D5", "rejected"),
     ]
     assert area() == pytest.approx(before, rel=0.03)
 
@@ -128,9 +136,9 @@ def test_the_hammer_overrules_the_map_even_in_an_inconclusive_survey(deck, engin
     dragged = "Station,Offset,Length,Width,Result\n7,4,2,1.5,hollow\n"
     assert not import_table(engineer, deck, dragged, rest_solid="on")
     whole = quantities(engineer, deck)["Deck"]
-    assert (whole["verdict"], whole["delaminated_m2"]) == ("conclusive", pytest.approx(3, abs=0.01))
+    assert (whole["verdict"], whole["delaminated_m2"]) == ("conclusive", pytest.approx(5, abs=0.01))
     assert (whole["delaminated_low_m2"], whole["delaminated_high_m2"]) == pytest.approx(
-        (3, 3), abs=0.01
+        (5, 5), abs=0.01
     )
 
 
@@ -150,6 +158,15 @@ def test_soundings_fine_tune_a_model_that_is_tried_on_others(deck, engineer, wor
     engineer.post(job.result_url, {"version": tuning.version_id})
     work()
     assert "with the starter model" in page(engineer, deck)
+
+
+def test_a_new_defect_is_not_taken_for_an_old_one_that_has_moved(engineer, work, tmp_path):
+    first, later = (
+        upload(engineer, work, mosaic(tmp_path, celsius([disc])))
+        for disc in [(5, 2, 0.6), (7.5, 4, 0.6)]
+    )
+    response = engineer.post(f"/decks/{later.pk}/growth/", {"earlier": first.pk}, follow=True)
+    assert float(dict(response.context["rows"])["New defects"].split()[0]) > 1
 
 
 def test_growth_is_told_from_a_shift_in_the_georeferencing(deck, engineer, work, tmp_path):
