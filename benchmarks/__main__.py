@@ -3,7 +3,8 @@
 import sys
 from importlib import import_module
 
-PARTS = "accuracy commands rating peer choices photos sampling unrolling linings surveys decks"
+PARTS = """accuracy similarity preset commands rating peer choices photos sampling unrolling linings
+surveys decks"""
 
 for name in sys.argv[1:] or PARTS.split():
     import_module(f"benchmarks.{name}").main()

@@ -1,15 +1,19 @@
-"""How often a query finds the right archetype and cause, with the starter model."""
+"""How often a query finds the right cause, and none where there is none, with the starter model."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import row, table
-from benchmarks.sketches import TEST_SEED, sketches
-from crackgen import generate, load_catalogue
+from benchmarks import sketches, unrelated
+from benchmarks.elevations import elevations
+from benchmarks.measuring import row, seconds, table
+from crackgen import CatalogueError, Pattern, generate, load_catalogue
 from crackgen.pictures import picture_png
+from crackgen.variety import any_width, free_archetype, varied
 from inference.similarity.cards import STARTER
 from inference.similarity.drawings import read_pattern
 from inference.similarity.errors import NotAPattern
@@ -17,41 +21,90 @@ from inference.similarity.files import load_network
 from inference.similarity.search import Index, embed_patterns
 from inference.similarity.stock import stock_patterns
 
-EACH = 50
+SEED = 2
+BINS = (0.5, 0.7, 0.9, 0.97)
+CONFIDENT = 0.9
+LARGE = 100_000
+CATALOGUE = load_catalogue()
+
+
+def first_cause(index: Index, source: Pattern | bytes) -> tuple[str, float]:
+    """With its probability. It is empty if nothing was recognised."""
+    if isinstance(source, bytes):
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "image")).write_bytes(source)
+            try:
+                source = read_pattern(path)
+            except NotAPattern:
+                return "", 0
+    return [*index.rank(source, top=1).causes, ("", 0)][0]
+
+
+def pictures(each: int) -> Iterator[tuple[str, bytes]]:
+    for archetype in CATALOGUE.archetypes.values():
+        for seed in np.random.default_rng(SEED).integers(2**53, size=each).tolist():
+            pattern = generate(archetype, CATALOGUE.families[archetype.family], seed=seed)
+            yield archetype.cause, picture_png(pattern)
+
+
+def patterns(each: int) -> Iterator[tuple[str, Pattern]]:
+    rng = np.random.default_rng(SEED)
+    for archetype in [*CATALOGUE.archetypes.values()] * each:
+        yield archetype.cause, any_width(varied(CATALOGUE, archetype, rng), rng)
+
+
+def free_cracks() -> Iterator[Pattern]:
+    rng = np.random.default_rng(SEED)
+    while True:
+        with suppress(CatalogueError):
+            yield varied(CATALOGUE, free_archetype(rng), rng)
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.1f} %"
+
+
+def known(index: Index, title: str, inputs: Iterable[tuple[str, Pattern | bytes]]) -> None:
+    """Calibration error is the mean gap, over bins, between stated and actual chance."""
+    answers = [(cause, *first_cause(index, source)) for cause, source in inputs]
+    is_right, chance = np.array([(true == said, p) for true, said, p in answers if said]).T
+    error = abs(np.bincount(np.digitize(chance, BINS), is_right - chance)).sum() / len(chance)
+    shares = len(chance) / len(answers), is_right.sum() / len(answers)
+    row(title, len(answers), *map(_percent, (*shares, chance.mean(), is_right.mean(), error)))
+
+
+def unknown(index: Index, title: str, inputs: Iterable[Pattern | bytes]) -> None:
+    chance = np.array([first_cause(index, source)[1] for source in inputs])
+    row(title, len(chance), _percent(np.mean(chance == 0)), _percent(np.mean(chance >= CONFIDENT)))
+
+
+def at_scale(index: Index, causes: Iterable[str]) -> None:
+    """The library's embeddings, repeated with a little noise."""
+    rng = np.random.default_rng(SEED)
+    rows = rng.integers(len(index.embeddings), size=LARGE)
+    embeddings, names = index.embeddings[rows], np.array([*causes])[rows].tolist()
+    embeddings += 0.02 * rng.standard_normal(embeddings.shape, np.float32)
+    build_s = seconds(lambda: Index(index.network, embeddings, names), times=3)
+    large, (_, pattern) = Index(index.network, embeddings, names), [*patterns(1)][-1]
+    rank_s = seconds(lambda: large.rank(pattern, top=6), times=21)
+    table("Library patterns", "Building the index", "Ranking")
+    row(f"{LARGE:,}", f"{build_s:.2f} s", f"{1000 * rank_s:.0f} ms")
 
 
 def main() -> None:
-    catalogue, network = load_catalogue(), load_network(STARTER)
-    stock = [
-        (a.id, *entry)
-        for a in catalogue.archetypes.values()
-        for entry in stock_patterns(catalogue, a)
-    ]
-    names, patterns, causes = zip(*stock, strict=True)
-    index = Index(network, embed_patterns(network, patterns), causes)
-
-    def pictures() -> Iterator[tuple[str, bytes]]:
-        for name, archetype in catalogue.archetypes.items():
-            for seed in np.random.default_rng(TEST_SEED).integers(2**53, size=EACH).tolist():
-                facades = catalogue.families[archetype.family]
-                yield name, picture_png(generate(archetype, facades, seed=seed))
-
-    def outcome(name: str, path: Path) -> tuple[bool, bool, bool]:
-        try:
-            ranking = index.rank(read_pattern(path), top=1)
-        except NotAPattern:
-            return False, False, False
-        cause = ranking.recognised and ranking.causes[0][0] == catalogue.archetypes[name].cause
-        return ranking.recognised, names[ranking.matches[0].row] == name, cause
-
-    def score(title: str, images: Iterable[tuple[str, bytes]]) -> None:
-        outcomes = []
-        with tempfile.TemporaryDirectory() as folder:
-            for name, content in images:
-                (path := Path(folder, "image")).write_bytes(content)
-                outcomes.append(outcome(name, path))
-        row(title, len(outcomes), *(f"{100 * share:.1f} %" for share in np.mean(outcomes, axis=0)))
-
-    table("Input", "Images", "Recognised", "Right archetype first", "Right cause first")
-    score("Fresh generated pictures", pictures())
-    score("Scripted drawings, made without crackgen", sketches(EACH, seed=TEST_SEED))
+    network, archetypes = load_network(STARTER), CATALOGUE.archetypes
+    stock = [entry for a in archetypes.values() for entry in stock_patterns(CATALOGUE, a)]
+    library, causes = zip(*stock, strict=True)
+    index = Index(network, embed_patterns(network, library), causes)
+    figures = "Recognised", "Right cause first", "Stated chance", "Actual", "Calibration error"
+    table("Input", "Count", *figures)
+    known(index, "Fresh patterns, on random facades", patterns(50))
+    known(index, "Fresh pictures, on the paper's facades", pictures(10))
+    known(index, "Test drawings", elevations(15))
+    drawn = sketches.sketches(10, seed=sketches.TEST_SEED)
+    known(index, "Simple sketches", ((archetypes[name].cause, image) for name, image in drawn))
+    table("Input", "Count", "Not recognised", "Given a cause at 90 % or more")
+    unknown(index, "Photos of brickwork and concrete", unrelated.photos())
+    unknown(index, "Graphics", unrelated.graphics(30, seed=unrelated.TEST_SEED))
+    unknown(index, "Free cracks", islice(free_cracks(), 500))
+    at_scale(index, causes)

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, mo
 from crackgen.patterns import Facade, Record, first_fault
 
 BUILT_IN = Path(__file__).parent / "data"
+PAPERS, FURTHER = BUILT_IN / "archetypes.toml", BUILT_IN / "further.toml"
 
 
 class CatalogueError(ValueError):
@@ -33,10 +34,14 @@ Origin = Literal["paper", "assumed"]
 
 
 class Anchor(Record):
-    """A corner of the leftmost, most central or rightmost opening."""
+    """A corner of the leftmost, most central or rightmost opening, or of any.
 
-    side: Literal["left", "middle", "right"]
+    The cracks of a pattern that name the same side and kind share one opening.
+    """
+
+    side: Literal["left", "middle", "right", "any"]
     kind: Literal["window", "door", "any"] = "window"
+    storey: Literal["any", "lowest"] = "any"
     corner: Literal["top-left", "top-right", "bottom-left", "bottom-right"]
 
 
@@ -44,17 +49,19 @@ class CrackRule(Record):
     """The ranges from which one crack is drawn, uniformly.
 
     `x` and `y` are fractions of the facade, or metres from the anchor if there is one. The angle
-    and `length` are measured in the unit square; `reach` is a share of the way to the first edge
-    or opening.
+    and `length` are measured in the unit square, or on the wall if `units` are metres; `reach` is a
+    share of the way to the first edge or opening.
     """
 
     anchor: Anchor | None = None
     x: Range
     y: Range
+    units: Literal["facade", "metres"] = "facade"
     angle_deg: Range
     length: Range = (2.0, 2.0)
     reach: Range = (1.0, 1.0)
     width: Literal["A", "B", "C"] = "B"
+    tapers: bool = True
     jaggedness: float = Field(0.5, ge=0, le=0.5)
 
     @model_validator(mode="after")
@@ -74,6 +81,8 @@ class Archetype(Record):
     cause_origin: Origin = "assumed"
     geometry_origin: Origin = "assumed"
     family: Name
+    among_openings: bool = False
+    """Whether the library also has it on dwellings, whose openings interrupt its cracks."""
     similar: tuple[Name, ...] = ()
     choose: int | None = Field(None, ge=1)
     cracks: tuple[CrackRule, ...] = Field(min_length=1, max_length=20)
@@ -89,6 +98,7 @@ class NamedFacade(Facade):
 
 
 class _File(Record):
+    buildings: tuple[str, ...] = ()
     facades: tuple[NamedFacade, ...] = ()
     archetypes: tuple[Archetype, ...] = ()
 
@@ -99,6 +109,10 @@ class Catalogue:
     families: dict[str, list[Facade]]
     built_in: tuple[str, ...]
     """The ids of the paper's twelve archetypes."""
+    further: tuple[str, ...]
+    """The ids of the others that come with Fissura."""
+    buildings: tuple[str, ...]
+    """The kinds of building that the archetypes stand for, in words."""
 
     def archetype(self, name: str) -> Archetype:
         if name not in self.archetypes:
@@ -133,12 +147,14 @@ def load_catalogue(folder: Path | None = None) -> Catalogue:
     archetypes: dict[str, Archetype] = {}
     sources: dict[str, Path] = {}
     families: dict[str, list[Facade]] = {}
+    buildings: list[str] = []
     for path in paths:
         file = _read(path)
+        buildings += file.buildings
         for facade in file.facades:
             families.setdefault(facade.family, []).append(facade.geometry())
         for archetype in file.archetypes:
-            if archetype.id in archetypes:
+            if sources.get(archetype.id, FURTHER) != FURTHER:  # Those give way to a user's own.
                 raise CatalogueError(f"{path}: archetype {archetype.id} exists. Choose another id.")
             archetypes[archetype.id], sources[archetype.id] = archetype, path
     for name, archetype in archetypes.items():
@@ -150,5 +166,7 @@ def load_catalogue(folder: Path | None = None) -> Catalogue:
             )
         if unknown := sorted(set(archetype.similar) - set(archetypes)):
             raise CatalogueError(f"{where} is similar to {unknown[0]}, which does not exist.")
-    built_in = tuple(name for name, path in sources.items() if path.parent == BUILT_IN)
-    return Catalogue(archetypes, families, built_in)
+    built_in, further = (
+        tuple(name for name in sources if sources[name] == path) for path in (PAPERS, FURTHER)
+    )
+    return Catalogue(archetypes, families, built_in, further, tuple(buildings))

@@ -14,6 +14,8 @@ WIDTH_CATEGORIES_MM = {"A": (5.0, 15.0), "B": (15.0, 25.0), "C": (25.0, 30.0)}
 WIDEST_MM = 30.0
 FINE_MM = 1.5
 TOLERANCE_M = 1e-3
+END_SHARE, LOWEST_EAVES, BELOW_GABLE = 0.05, 0.35, 0.9
+"""Shares of a facade: of its width, for an end; of its height, for the eaves and under a gable."""
 
 
 class Record(BaseModel):
@@ -53,6 +55,23 @@ class Facade(Record):
     @property
     def size(self) -> Floats:
         return np.array([self.width_m, self.height_m])
+
+    @property
+    def eaves_m(self) -> float:
+        """The height of the taller of its two ends. A gable rises above that."""
+        if self.outline_m is None:
+            return self.height_m
+        x, y = np.array(self.outline_m).T
+        at_an_end = np.minimum(x - x.min(), x.max() - x) < END_SHARE * self.width_m
+        return max(float(y[at_an_end].max()), LOWEST_EAVES * self.height_m)
+
+    def squeezed(self, points_m: Floats) -> Floats:
+        """With a tall gable pressed into the top, so that its wall compares with any other."""
+        if self.eaves_m >= BELOW_GABLE * self.height_m:
+            return points_m
+        heights = np.array([0, BELOW_GABLE, 1]) * self.height_m
+        x, y = points_m.T
+        return np.column_stack([x, np.interp(y, [0, self.eaves_m, self.height_m], heights)])
 
     @model_validator(mode="after")
     def _openings_are_inside(self) -> Self:

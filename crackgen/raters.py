@@ -32,7 +32,7 @@ class _Impression(NamedTuple):
 def _impression(pattern: Pattern) -> _Impression:
     features, lengths = [], []
     for crack in pattern.cracks:
-        points = np.array(crack.points_m) / pattern.facade.size
+        points = pattern.facade.squeezed(np.array(crack.points_m)) / pattern.facade.size
         along = distance_along(points)
         stations = np.linspace(0, along[-1], STATIONS)
         places = np.column_stack([np.interp(stations, along, axis) for axis in points.T])

@@ -1,55 +1,21 @@
-"""Facades and cracks beyond the paper's, so that a model also meets what engineers bring."""
+"""Patterns beyond the paper's, so that a model also meets what engineers bring."""
 
 from contextlib import suppress
 from functools import partial
 
 import numpy as np
+import shapely
 
 from crackgen.catalogue import Archetype, Catalogue, CatalogueError, CrackRule
+from crackgen.facades import RANDOM_FACADES, random_dwelling
 from crackgen.generation import generate
-from crackgen.patterns import Crack, Facade, Opening, Pattern, distance_along
-from crackgen.walks import CELL_M
+from crackgen.patterns import Crack, Facade, Pattern, distance_along
 
-STOREY_M = 2.8
-
-
-def _snap(length_m: float) -> float:
-    return round(round(length_m / CELL_M) * CELL_M, 2)
-
-
-def random_wall(rng: np.random.Generator) -> Facade:
-    return Facade(width_m=_snap(rng.uniform(4, 11)), height_m=_snap(rng.uniform(2.6, 4)))
-
-
-def random_dwelling(rng: np.random.Generator) -> Facade:
-    """One or two storeys of two to four bays, most often with a door."""
-    bays, storeys = int(rng.integers(2, 5)), int(rng.choice([1, 1, 2]))
-    bay_m, pier_m = rng.uniform(2, 3.2), rng.uniform(0.1, 0.8)
-    sill_m, head_m = _snap(rng.uniform(0.8, 1.3)), _snap(rng.uniform(2.0, 2.5))
-    door = rng.integers(bays + 1)
-    openings = []
-    for bay in range(bays):
-        width_m = _snap(0.95 if bay == door else bay_m * rng.uniform(0.35, 0.65))
-        x_m = _snap(pier_m + (bay + 0.5 + rng.uniform(-0.1, 0.1)) * bay_m - width_m / 2)
-        for storey in range(storeys):
-            is_door = bay == door and storey == 0
-            bottom_m = 0.0 if is_door else sill_m
-            openings.append(
-                Opening(
-                    kind="door" if is_door else "window",
-                    x_m=x_m,
-                    y_m=_snap(storey * STOREY_M + bottom_m),
-                    width_m=width_m,
-                    height_m=_snap(head_m - bottom_m),
-                )
-            )
-    height_m = (storeys - 1) * STOREY_M + head_m + rng.uniform(0.6, 1.3)
-    return Facade(
-        width_m=_snap(bays * bay_m + 2 * pier_m), height_m=_snap(height_m), openings=tuple(openings)
-    )
-
-
-_RANDOM_FACADES = {"wall": random_wall, "dwelling": random_dwelling}
+NEW_FACADE_SHARE, AMONG_OPENINGS_SHARE = 0.8, 0.4
+ATTEMPTS = 6
+"""On one random facade, which the archetype may not fit at all."""
+SHORTEST_PIECE_M = 0.2
+WIDTHS_MM = (0.1, 60.0)
 
 
 def varied(
@@ -59,21 +25,48 @@ def varied(
     *,
     width_category: str | None = None,
 ) -> Pattern:
-    """A pattern on a facade of its family, which two times in three is a new one."""
+    """A pattern on a facade of its family, which is most often a new one."""
     draw = partial(
         generate, archetype, seed=int(rng.integers(2**53)), width_category=width_category
     )
-    if archetype.family in _RANDOM_FACADES and rng.random() < 2 / 3:
-        facades = [_RANDOM_FACADES[archetype.family](rng) for _ in range(3)]
-        with suppress(CatalogueError):
-            return draw(facades)
+    with suppress(CatalogueError):
+        if archetype.among_openings and rng.random() < AMONG_OPENINGS_SHARE:
+            house = random_dwelling(rng)
+            pierced = _pierced(
+                draw([house.model_copy(update={"openings": ()})], attempts=ATTEMPTS), house
+            )
+            if pierced.cracks:
+                return pierced
+        if archetype.family in RANDOM_FACADES and rng.random() < NEW_FACADE_SHARE:
+            return draw([RANDOM_FACADES[archetype.family](rng)], attempts=ATTEMPTS)
     return draw(catalogue.families[archetype.family])
 
 
+def _pierced(pattern: Pattern, facade: Facade) -> Pattern:
+    """The same cracks on a facade whose openings interrupt them."""
+    holes = shapely.union_all([shapely.box(*opening.bounds) for opening in facade.openings])
+    pieces = []
+    for crack in pattern.cracks:
+        line, along = shapely.LineString(crack.points_m), distance_along(np.array(crack.points_m))
+        for piece in shapely.get_parts(line - holes):
+            if piece.length >= SHORTEST_PIECE_M:
+                points = shapely.get_coordinates(piece)
+                stations = shapely.line_locate_point(line, shapely.points(points))
+                widths_mm = np.interp(stations, along, np.array(crack.widths_mm))
+                pieces.append(Crack.through(points, widths_mm))
+    return pattern.model_copy(update={"facade": facade, "cracks": tuple(pieces)})
+
+
+def any_width(pattern: Pattern, rng: np.random.Generator) -> Pattern:
+    """Half the time as wide as it is, and otherwise anything from a hairline up."""
+    width_mm = float(np.exp(rng.uniform(*np.log(WIDTHS_MM))))
+    return pattern.with_widest(width_mm) if rng.random() < 0.5 else pattern
+
+
 def free_archetype(rng: np.random.Generator) -> Archetype:
-    """One to four cracks, anywhere and in any direction, that follow no cause."""
+    """One to eight cracks, anywhere and in any direction, that follow no cause."""
     rules = []
-    for _ in range(rng.choice([1, 1, 1, 2, 2, 3, 4])):
+    for _ in range(rng.choice([1, 1, 1, 2, 2, 3, 4, 6, 8])):
         x, y, angle = rng.uniform(0.05, 0.8), rng.uniform(0.05, 0.8), rng.uniform(0, 360)
         rules.append(
             CrackRule(

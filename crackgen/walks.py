@@ -1,6 +1,7 @@
 """The Markov walk that traces a crack through a facade's grid of cells."""
 
 import numpy as np
+import shapely
 
 from crackgen.patterns import Facade, Floats
 
@@ -55,6 +56,8 @@ def first_stretch(points: Floats, facade: Facade) -> Floats:
     x, y = places.T
     right, top = facade.size - SLACK_M
     free = (x > SLACK_M) & (y > SLACK_M) & (x < right) & (y < top)
+    if facade.outline_m:
+        free &= shapely.contains_xy(shapely.Polygon(facade.outline_m), x, y)
     for opening in facade.openings:
         off_x = abs(x - opening.x_m - opening.width_m / 2) > opening.width_m / 2 + SLACK_M
         free &= off_x | (

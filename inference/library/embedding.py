@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 from django.db import transaction
 
-from crackgen.raters import QUESTIONS
 from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
@@ -79,7 +78,9 @@ class Shelf:
         ]
         rows = [row for row in rows if row[0] in in_use]
         _, causes, origins, floats = zip(*rows, strict=True)
-        embeddings = np.frombuffer(b"".join(floats), "<f4").reshape(len(rows), len(QUESTIONS), -1)
+        embeddings = np.frombuffer(b"".join(floats), "<f4").reshape(
+            len(rows), -1, self.network.dimensions
+        )
         known = set(zip(causes, origins, strict=True))
         self.index = Index(self.network, embeddings, causes)
         self.least_sure = dict(sorted(known, key=lambda pair: Origin.values.index(pair[1])))

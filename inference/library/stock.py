@@ -14,7 +14,6 @@ from inference.library.models import Case, Entry
 from inference.similarity.stock import stock_patterns
 from labelling.catalogue import installed_catalogue
 
-GENERATED_BUILDINGS = ["Unreinforced masonry walls of one or two storeys"]
 MOST_KINDS = 12
 
 
@@ -41,7 +40,9 @@ def buildings() -> list[str]:
     """The kinds of building that the library covers: the archetypes', then the cases'."""
     cases = Case.objects.filter(state=Case.State.LISTED).exclude(building="")
     kinds = cases.values_list("building").annotate(count=Count("pk")).order_by("-count", "building")
-    return list(dict.fromkeys([*GENERATED_BUILDINGS, *(kind for kind, _ in kinds[:MOST_KINDS])]))
+    return list(
+        dict.fromkeys([*installed_catalogue().buildings, *(kind for kind, _ in kinds[:MOST_KINDS])])
+    )
 
 
 def _source(catalogue: Catalogue, archetype: Archetype) -> str:

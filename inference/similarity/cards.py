@@ -18,7 +18,7 @@ def asks_as_the_paper(questions: Sequence[str], levels: int) -> bool:
 
 class Recipe(BaseModel, frozen=True):
     epochs: int = 25
-    batch_pairs: int = 32
+    batch_pairs: int = 64
     learning_rate: float = 3e-3
     weight_decay: float = 0.05
     seed: int = 0
@@ -33,6 +33,7 @@ class Recipe(BaseModel, frozen=True):
         return cls(
             preset="paper",
             epochs=epochs,
+            batch_pairs=32,
             learning_rate=1e-4,
             weight_decay=0,
             seed=seed,
@@ -55,7 +56,8 @@ class Score(BaseModel):
 
 
 class Card(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
+    """In format 1 the encoder is a small convolutional network."""
     kind: Literal["similarity"] = "similarity"
     questions: list[str]
     levels: int

@@ -5,7 +5,7 @@ import numpy as np
 from crackgen.patterns import Floats
 from inference.similarity.ink import Mask
 
-SILL_DEPTH, SILL_OVERHANG = 0.07, 0.035
+SILL_DEPTH, SILL_OVERHANG, SILL_THICKNESS = 0.08, 0.035, 0.008
 FLOOR_THICKNESS = 0.012
 
 
@@ -20,8 +20,9 @@ def is_clutter(points: Floats, boxes: list[Floats]) -> Mask:
     clutter = np.zeros(len(points), bool)
     for left, bottom, right, top in boxes:
         beside = (x > left - SILL_OVERHANG) & (x < right + SILL_OVERHANG)
-        for edge in (bottom - SILL_DEPTH / 2, top + SILL_DEPTH / 2):
-            band = beside & (abs(y - edge) < SILL_DEPTH / 2 + 0.01)
+        depths = np.arange(0, SILL_DEPTH, SILL_THICKNESS)
+        for height in np.r_[bottom - depths, top + depths]:
+            band = beside & (abs(y - height) < SILL_THICKNESS)
             overhangs = (x[band] < left).any() and (x[band] > right).any()
             if overhangs or _covers(x[band], left, right) > 0.9:
                 clutter |= band

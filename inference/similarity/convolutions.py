@@ -1,5 +1,6 @@
 """Convolutional encoders: the paper's, and that of model files in format 1."""
 
+import torch
 from torch import Tensor, nn
 
 CHANNELS, ROWS, COLUMNS = 3, 32, 64
@@ -8,7 +9,8 @@ DIMENSIONS = 24
 
 class _Convolutional(nn.Sequential):
     def forward(self, input: Tensor) -> Tensor:
-        embeddings: Tensor = super().forward(input[:, :CHANNELS].float() / 255)
+        pixels = input[:, :CHANNELS].contiguous(memory_format=torch.channels_last).float() / 255
+        embeddings: Tensor = super().forward(pixels)
         return embeddings
 
 

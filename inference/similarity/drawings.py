@@ -22,7 +22,7 @@ from inference.similarity.errors import NotAPattern
 from inference.similarity.ink import Mask, find_ink, is_textured, working_copy
 from inference.similarity.legends import read_widths
 from inference.similarity.outlines import EDGE, GAPS, TOO_BUSY, Outline, find_facade, find_openings
-from inference.similarity.tracing import trace_lines
+from inference.similarity.tracing import extended, trace_lines
 
 NOMINAL_HEIGHT_M = 3.0
 """A drawing has no scale. The network needs none: it sees every facade as the unit square."""
@@ -73,13 +73,15 @@ def _read_lines(ink: Mask) -> _Reading:
     clearance = 2 + int(0.002 * max(ink.shape))
     skeleton = skeletonize(outline.lines) & ndimage.minimum_filter(masonry, 2 * clearance + 1)
     points, to_unit = np.argwhere(skeleton)[:, ::-1].astype(float), outline.to_unit
+    points = points[to_unit(points)[:, 1] < outline.top - EDGE / 2]  # Not the eaves or the roof.
     points = points[~is_clutter(to_unit(points), boxes)]
     diagonal = np.hypot(*(outline.corners[2] - outline.corners[0]))
     traces = [
-        trace if _starts_at_an_edge(to_unit(trace), boxes) else trace[::-1]
+        extended(trace, outline.lines, masonry)
         for trace in trace_lines(points, shortest_px=SHORTEST_CRACK * diagonal)
-        if _is_on_facade(to_unit(trace))
+        if _is_on_facade(to_unit(trace) / (1, outline.top))
     ]
+    traces = [t if _starts_at_an_edge(to_unit(t), boxes) else t[::-1] for t in traces]
     return _Reading(outline, boxes, traces)
 
 
@@ -110,20 +112,32 @@ def _read_drawing(image: Image.Image) -> Pattern:
     sides = np.hypot(*(outline.corners - np.roll(outline.corners, -1, axis=0)).T)
     aspect = np.clip(sides[::2].sum() / sides[1::2].sum(), 0.05, 100)
     size = NOMINAL_HEIGHT_M * np.array([round(aspect, 2), 1])
-    widths = read_widths(pixels, outline.corners - margin, [trace - margin for trace in traces])
-    openings = tuple(_opening(box, size) for box in boxes)
+    corners, bounds = np.vstack([outline.corners, outline.ridge]), (1, outline.top)
+    widths = read_widths(pixels, corners - margin, [trace - margin for trace in traces])
     return Pattern(
-        facade=Facade(width_m=size[0], height_m=size[1], openings=openings),
+        facade=_facade(outline, [box.clip(0, np.tile(bounds, 2)) for box in boxes], size),
         cracks=tuple(
-            Crack.through(outline.to_unit(trace).clip(0, 1) * size, widths_mm)
+            Crack.through(outline.to_unit(trace).clip(0, bounds) * size, widths_mm)
             for trace, widths_mm in zip(traces, widths, strict=True)
         ),
     )
 
 
+def _facade(outline: Outline, boxes: list[Floats], size: Floats) -> Facade:
+    """`size` is that of the wall below its eaves."""
+    ridge = outline.to_unit(outline.ridge).clip(0, (1, outline.top))
+    ring = (np.vstack([(0, 0), (1, 0), (1, 1), ridge, (0, 1)]) * size).round(3)
+    return Facade(
+        width_m=size[0],
+        height_m=ring[:, 1].max(),
+        openings=tuple(_opening(box, size) for box in boxes),
+        outline_m=ring.tolist() if outline.top > 1 else None,
+    )
+
+
 def _opening(box: Floats, size: Floats) -> Opening:
     is_door = box[1] < EDGE
-    left, bottom, right, top = (box.clip(0, 1) * np.tile(size, 2)).round(3)
+    left, bottom, right, top = (box * np.tile(size, 2)).round(3)
     bottom = 0 if is_door else bottom
     return Opening(
         kind="door" if is_door else "window",

@@ -16,6 +16,6 @@ def model_bytes(network: SiameseNetwork, card: Card) -> bytes:
 
 def load_network(path: Path) -> SiameseNetwork:
     card = read_card(path)
-    network = new_network(card.recipe, len(card.questions), card.levels)
+    network = new_network(card.recipe, card.questions, card.levels, format=card.format)
     network.load_state_dict(load_file(path))
     return network.to(best_device()).eval()

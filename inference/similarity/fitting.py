@@ -5,7 +5,6 @@ from io import BytesIO
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from crackgen.patterns import Floats
@@ -13,12 +12,9 @@ from inference.devices import best_device
 from inference.similarity.cards import Card, Epoch, Recipe, Score
 from inference.similarity.examples import Examples
 from inference.similarity.network import BATCH, SiameseNetwork, new_network
+from inference.similarity.objectives import Likelihood, PaperObjective
 from inference.similarity.scores import macro_mae, r_squared
 from inference.similarity.splits import Rows, Split
-
-PAPER_DECAY = 0.99
-MIN_STEPS = 8
-"""A small campaign is gone through several times an epoch, or batch norm would never settle."""
 
 
 class Training:
@@ -34,19 +30,16 @@ class Training:
     ) -> None:
         self.examples, self.recipe, self.device = examples, recipe, best_device()
         self.split = split or examples.split(recipe.seed)
-        self.as_paper = recipe.preset == "paper"
         torch.manual_seed(recipe.seed)
-        self.network = (start or new_network(recipe, *examples.votes.shape[1:])).to(self.device)
-        self.steps = max(
-            1 if self.as_paper else MIN_STEPS, -(-len(self.split.fit) // recipe.batch_pairs)
+        network = deepcopy(start) or new_network(
+            recipe, examples.questions, examples.votes.shape[2]
         )
-        head = [self.network.log_gaps, self.network.log_sharpness]
-        encoder = self.network.encoder.parameters()
-        self.optimiser = torch.optim.AdamW(encoder, weight_decay=recipe.weight_decay, fused=True)
-        self.optimiser.add_param_group({"params": head, "weight_decay": 0})
+        self.network = network.to(self.device)
+        self.inputs, self.votes = network.inputs(examples.rasters), torch.from_numpy(examples.votes)
+        objective = PaperObjective if recipe.preset == "paper" else Likelihood
+        self.objective = objective(network, recipe, self.votes[self.split.fit])
+        self.optimiser = torch.optim.AdamW(self.objective.parameter_groups(), fused=True)
         self.history: list[Epoch] = []
-        self.best_weights: dict[str, Tensor] = {}
-        """Empty in the paper's preset, which keeps its last epoch."""
 
     @property
     def done(self) -> bool:
@@ -54,48 +47,43 @@ class Training:
 
     def run_epoch(self) -> Epoch:
         rng = np.random.default_rng([self.recipe.seed, len(self.history)])
-        size = min(self.recipe.batch_pairs, len(self.split.fit))
+        steps, size = self.objective.steps, min(self.recipe.batch_pairs, len(self.split.fit))
         self.network.train()
         losses = []
-        for step, rows in enumerate(np.resize(rng.permutation(self.split.fit), (self.steps, size))):
-            self._set_learning_rate(len(self.history) + (step + 0.5) / self.steps)
-            rasters = self.examples.rasters[self.examples.pairs[rows]]
-            if not self.as_paper:
-                mirrored = rng.random(size) < 0.5  # Two patterns are as alike in a mirror.
-                rasters[mirrored] = rasters[mirrored, ..., ::-1]
-            loss = self._loss(self._distances(rasters), rows)
+        for step, rows in enumerate(np.resize(rng.permutation(self.split.fit), (steps, size))):
+            pace = self.objective.pace(len(self.history) + (step + 0.5) / steps)
+            for group in self.optimiser.param_groups:
+                group["lr"] = pace * group["full_lr"]
+            inputs = self.objective.augmented(self.inputs[self.examples.pairs[rows]], rng)
+            loss = self._loss(self._distances(inputs), rows)
             self.optimiser.zero_grad()
-            loss.backward()
+            torch.autograd.backward(loss + self.objective.penalty())
             self.optimiser.step()
             losses.append(loss.item())
         with torch.no_grad():
             validation = self._loss(self._predict(self.split.validation), self.split.validation)
         epoch = Epoch(fit_loss=float(np.mean(losses)), validation_loss=validation.item())
-        is_best = all(epoch.validation_loss < past.validation_loss for past in self.history)
-        if is_best and not self.as_paper:
-            self.best_weights = deepcopy(self.network.state_dict())
         self.history.append(epoch)
         return epoch
 
     def checkpoint(self) -> bytes:
         buffer = BytesIO()
         history = [epoch.model_dump() for epoch in self.history]
-        state = [self.network.state_dict(), self.optimiser.state_dict(), self.best_weights, history]
-        torch.save(state, buffer)
+        torch.save([self.network.state_dict(), self.optimiser.state_dict(), history], buffer)
         return buffer.getvalue()
 
     def resume(self, checkpoint: bytes) -> None:
-        weights, moments, self.best_weights, history = torch.load(
+        """A checkpoint of another kind of network is passed over: training starts afresh."""
+        weights, moments, *_, history = torch.load(
             BytesIO(checkpoint), self.device, weights_only=True
         )
-        self.network.load_state_dict(weights)
-        self.optimiser.load_state_dict(moments)
-        self.history = [Epoch(**epoch) for epoch in history]
+        if weights.keys() == self.network.state_dict().keys():
+            self.network.load_state_dict(weights)
+            self.optimiser.load_state_dict(moments)
+            self.history = [Epoch(**epoch) for epoch in history]
 
     def finish(self, *, trained_on: str, simulated: bool) -> tuple[SiameseNetwork, Card]:
-        """The best epoch's network, and its scores on the pairs that it has never seen."""
-        if self.best_weights:
-            self.network.load_state_dict(self.best_weights)
+        """The network, and its scores on the pairs that it has never seen."""
         return self.network, Card(
             questions=list(self.examples.questions),
             levels=self.examples.votes.shape[2],
@@ -130,31 +118,17 @@ class Training:
             )
         return scores
 
-    def _set_learning_rate(self, epochs_done: float) -> None:
-        """Up over the first tenth of the training, then down to zero; the paper's only decays."""
-        share = epochs_done / self.recipe.epochs
-        factor = min(share / 0.1, (1 - share) / 0.9)
-        factor = PAPER_DECAY ** int(epochs_done) if self.as_paper else factor
-        for group in self.optimiser.param_groups:
-            group["lr"] = self.recipe.learning_rate * factor
-
-    def _distances(self, rasters: NDArray[np.uint8]) -> Tensor:
-        images = torch.from_numpy(rasters).to(self.device).flatten(0, 1)
-        first, second = self.network(images).unflatten(0, (len(rasters), 2)).unbind(1)
+    def _distances(self, inputs: Tensor) -> Tensor:
+        first, second = self.network(inputs.flatten(0, 1)).unflatten(0, (len(inputs), 2)).unbind(1)
         distances: Tensor = torch.linalg.vector_norm(first - second, dim=-1)
         return distances
 
-    def _predict(self, rows: NDArray[np.intp]) -> Tensor:
+    def _predict(self, rows: Rows) -> Tensor:
         self.network.eval()
         batches = np.array_split(self.examples.pairs[rows], 1 + len(rows) // BATCH)
         with torch.no_grad():
-            return torch.cat([self._distances(self.examples.rasters[batch]) for batch in batches])
+            return torch.cat([self._distances(self.inputs[batch]) for batch in batches])
 
-    def _loss(self, distances: Tensor, rows: NDArray[np.intp]) -> Tensor:
-        votes = torch.from_numpy(self.examples.votes[rows]).to(self.device)
-        chances = self.network.probabilities(distances)
-        if not self.as_paper:
-            return -(votes * (chances + 1e-6).log()).sum() / votes.sum().clamp(min=1)
-        counts, levels = votes.sum(-1, keepdim=True), torch.arange(votes.shape[-1]).to(votes)
-        errors = (chances - votes / counts.clamp(min=1)) @ levels
-        return errors[counts[..., 0] > 0].square().mean()
+    def _loss(self, distances: Tensor, rows: Rows) -> Tensor:
+        votes = self.votes[rows].to(self.device)
+        return self.objective.loss(self.network.probabilities(distances), votes)

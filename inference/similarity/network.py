@@ -1,22 +1,22 @@
 """The Siamese network: an embedding per image, a distance per question, and an ordinal head."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from crackgen.rasters import Raster
 from inference.similarity.cards import Recipe
-from inference.similarity.convolutions import first_format_encoder, paper_encoder
+from inference.similarity.convolutions import DIMENSIONS, first_format_encoder, paper_encoder
+from inference.similarity.measures import measure
+from inference.similarity.weighing import Weighing
 
 BATCH = 512
 
 
 class SiameseNetwork(nn.Module):
-    """Nothing is pooled across the facade, because a crack's position carries its cause."""
-
-    trial_widths_mm: tuple[float, ...] = (10.0, 20.0, 27.5)
-    """A pattern without widths is tried at each of these."""
-
     def __init__(self, encoder: nn.Module, questions: int, levels: int) -> None:
         super().__init__()
         self.encoder = encoder
@@ -25,9 +25,22 @@ class SiameseNetwork(nn.Module):
         )
         self.log_sharpness = nn.Parameter(torch.full((questions, 1), 1.3))
 
-    def forward(self, rasters: Tensor) -> Tensor:
-        """Embeddings, shaped (images, questions, dimensions), of 8-bit rasters."""
-        embeddings: Tensor = self.encoder(rasters.contiguous(memory_format=torch.channels_last))
+    @property
+    def reads_lines(self) -> bool:
+        """Whether it looks at a raster's drawn lines, and not at measures of their courses."""
+        return not isinstance(self.encoder, Weighing)
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.encoder.groups) if isinstance(self.encoder, Weighing) else DIMENSIONS
+
+    def inputs(self, rasters: Raster) -> Tensor:
+        """What the encoder takes. Nothing in this step is learnt, so training does it once."""
+        return torch.from_numpy(rasters if self.reads_lines else measure(rasters).values)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """Embeddings, shaped (images, questions, dimensions)."""
+        embeddings: Tensor = self.encoder(inputs.to(self.log_gaps.device))
         return embeddings
 
     def probabilities(self, distances: Tensor) -> Tensor:
@@ -42,11 +55,18 @@ class SiameseNetwork(nn.Module):
         return -torch.cat([ones, at_least, 0 * ones], -1).diff(dim=-1)
 
     @torch.inference_mode()
-    def embed(self, rasters: NDArray[np.uint8]) -> NDArray[np.float32]:
+    def embed(self, rasters: Raster) -> NDArray[np.float32]:
         self.eval()
-        device = self.log_gaps.device
-        batches = torch.from_numpy(rasters).split(BATCH)
-        return torch.cat([self(batch.to(device)).cpu() for batch in batches]).numpy()
+        return torch.cat([self(batch).cpu() for batch in self.inputs(rasters).split(BATCH)]).numpy()
+
+    @torch.inference_mode()
+    def embed_for_search(self, rasters: Raster) -> NDArray[np.float32]:
+        """As `embed`, and with a fourth embedding to seek causes in, if the encoder has one."""
+        if not isinstance(self.encoder, Weighing):
+            return self.embed(rasters)
+        embeddings = self(measures := self.inputs(rasters))
+        diagnostic = self.encoder.diagnostic(measures, embeddings[:, 0])
+        return torch.cat([embeddings, diagnostic[:, None]], 1).cpu().numpy()
 
     @torch.inference_mode()
     def chances(self, distances: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -61,9 +81,11 @@ class SiameseNetwork(nn.Module):
         return chances @ np.arange(chances.shape[-1], dtype=np.float32)
 
 
-def new_network(recipe: Recipe, questions: int, levels: int) -> SiameseNetwork:
+def new_network(
+    recipe: Recipe, questions: Sequence[str], levels: int, *, format: int = 2
+) -> SiameseNetwork:
     if recipe.preset == "paper":
-        encoder = paper_encoder(questions, narrowing=recipe.narrowing)
+        encoder = paper_encoder(len(questions), narrowing=recipe.narrowing)
     else:
-        encoder = first_format_encoder(questions)
-    return SiameseNetwork(encoder, questions, levels)
+        encoder = first_format_encoder(len(questions)) if format == 1 else Weighing(questions)
+    return SiameseNetwork(encoder, len(questions), levels)

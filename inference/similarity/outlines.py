@@ -19,7 +19,7 @@ from inference.similarity.ink import Mask
 GAPS = (0.002, 0.006, 0.015)
 """The half-widths, as shares of the image, of the breaks in a line that are bridged, in turn."""
 SMALLEST_FACADE = 0.03
-SMALLEST_OPENING = (0.025, 0.07)
+SMALLEST_OPENING = (0.015, 0.05)
 MOST_REGIONS = 300
 EDGE = 0.02
 TOO_BUSY = "This looks like a photo or a hatched drawing. Draw only the outlines and the cracks."
@@ -31,6 +31,13 @@ class Outline(NamedTuple):
     """The ink, with its breaks bridged."""
     inside: Mask
     corners: Floats
+    ridge: Floats
+    """The top of a gable that no line parts from its wall: one point, or none."""
+
+    @property
+    def top(self) -> float:
+        """Its height, as a share of the height of its eaves."""
+        return float(self.to_unit(self.ridge)[:, 1].max(initial=1))
 
     @property
     def to_unit(self) -> ProjectiveTransform:
@@ -53,11 +60,16 @@ def find_facade(ink: Mask) -> Outline:
         inside = _without_roof(inside, regions)
         corners = _corners(inside)
         area = _area(corners)
-        is_filled = area > SMALLEST_FACADE * ink.size and 0.7 < inside.sum() / area < 1.45
-        if is_filled and _is_drawn_rectangle(corners, lines):
-            found.append((area, Outline(regions, lines, inside, corners)))
-            if _spans_its_lines(corners, lines):
+        is_filled = area > SMALLEST_FACADE * ink.size and 0.7 < inside.sum() / area < 1.6
+        if not is_filled or not _is_rectangular(corners):
+            continue
+        top = inside.any(axis=1).argmax()
+        for ridge in (np.empty((0, 2)), np.array([[np.flatnonzero(inside[top]).mean(), top]])):
+            if _is_drawn(np.vstack([corners[:3], ridge, corners[3]]), lines):
+                found.append((area, Outline(regions, lines, inside, corners, ridge)))
                 break
+        if found and _spans_its_lines(found[-1][1], lines):
+            break
     if not found:
         raise NotAPattern("No facade was found. Draw it as a closed rectangle around the cracks.")
     return max(found, key=lambda candidate: candidate[0])[1]
@@ -82,18 +94,24 @@ def _without_roof(shape: Mask, regions: NDArray[np.int32]) -> Mask:
     return walls if walls.sum() > 0.35 * shape.sum() and misfit(walls) < 0.04 else shape
 
 
-def _is_drawn_rectangle(corners: Floats, lines: Mask) -> bool:
-    """Whether the corners are near right angles, and lines run along most of each side."""
+def _is_rectangular(corners: Floats) -> bool:
     sides = np.roll(corners, -1, axis=0) - corners
     lengths = np.hypot(*sides.T)
     cosines = (sides * np.roll(sides, 1, axis=0)).sum(axis=1) / (lengths * np.roll(lengths, 1) + 1)
-    x, y = np.linspace(corners, corners + sides, 40).round().astype(int).T
-    near_line = ndimage.maximum_filter(lines, 3 + int(0.03 * lengths.max()))
-    return bool(abs(cosines).max() < 0.4 and near_line[y, x].mean(axis=1).min() > 0.7)
+    return bool(abs(cosines).max() < 0.4)
 
 
-def _spans_its_lines(corners: Floats, lines: Mask) -> bool:
+def _is_drawn(corners: Floats, lines: Mask) -> bool:
+    """Whether lines run along most of each side."""
+    ends = np.roll(corners, -1, axis=0)
+    x, y = np.linspace(corners, ends, 40).round().astype(int).T
+    near_line = ndimage.maximum_filter(lines, 3 + int(0.03 * np.hypot(*(ends - corners).T).max()))
+    return bool(near_line[y, x].mean(axis=1).min() > 0.7)
+
+
+def _spans_its_lines(outline: Outline, lines: Mask) -> bool:
     """False where the shape may be only a window, in a facade whose outline has a break."""
+    corners = np.vstack([outline.corners, outline.ridge])
     (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0)
     spread = np.ptp(np.flatnonzero(lines.any(axis=0))), np.ptp(np.flatnonzero(lines.any(axis=1)))
     return bool(right - left > 0.8 * spread[0] or bottom - top > 0.8 * spread[1])
@@ -108,13 +126,14 @@ def _corners(shape: Mask) -> Floats:
     )
     points = np.column_stack([np.r_[lefts, rights], np.r_[rows, rows]]).astype(float)
     unit = points / (np.ptp(points, axis=0) + 1)
-    return points[[(unit @ way).argmax() for way in [(-1, 1), (1, 1), (1, -1), (-1, -1)]]]
+    ways = [(-1, 1), (1, 1), (2, -1), (-2, -1)]  # The eaves, and not the ridge of a gable.
+    return points[[(unit @ way).argmax() for way in ways]]
 
 
 def find_openings(outline: Outline) -> tuple[list[Floats], list[int]]:
     """Boxes in the unit square, as left, bottom, right and top, and the regions that they cover."""
-    regions, area = np.where(outline.inside, outline.regions, 0), outline.inside.sum()
-    to_unit = outline.to_unit
+    regions, area = np.where(outline.inside, outline.regions, 0), _area(outline.corners)
+    to_unit, top = outline.to_unit, outline.top
     windows = ndimage.find_objects(regions)
     if sum(window is not None for window in windows) > MOST_REGIONS:
         raise NotAPattern(TOO_BUSY)
@@ -125,7 +144,7 @@ def find_openings(outline: Outline) -> tuple[list[Floats], list[int]]:
             if len(rows):
                 points = to_unit(2.0 * np.c_[columns, rows] + (window[1].start, window[0].start))
                 box = np.r_[points.min(axis=0), points.max(axis=0)]
-                if (box[:2] > (EDGE, -2 * EDGE)).all() and (box[2:] < 1 - EDGE).all():
+                if (box[:2] > (EDGE, -2 * EDGE)).all() and (box[2:] < (1 - EDGE, top - EDGE)).all():
                     pieces[label] = box, len(rows) * 4 / area
     boxes: list[Floats] = []
     covered: list[int] = []

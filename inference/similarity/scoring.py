@@ -68,16 +68,19 @@ def similarities(network: SiameseNetwork, distances: Embeddings) -> list[Similar
 
 
 def embed_patterns(network: SiameseNetwork, patterns: Sequence[Pattern]) -> Embeddings:
-    """Shaped (patterns, questions, dimensions). Severity is NaN where a width is unknown."""
+    """A row for each pattern, for `Index`. Its severity is NaN where a width is unknown."""
     batches = []
     for start in range(0, len(patterns), BATCH):
         batch = patterns[start : start + BATCH]
         known = np.array([pattern.widest_mm is not None for pattern in batch])
         drawn = [
-            draw_raster(pattern if measured else pattern.with_widest(ASSUMED_WIDTH_MM))
+            draw_raster(
+                pattern if measured else pattern.with_widest(ASSUMED_WIDTH_MM),
+                lines=network.reads_lines,
+            )
             for pattern, measured in zip(batch, known, strict=True)
         ]
-        batches.append(network.embed(np.stack(drawn)))
+        batches.append(network.embed_for_search(np.stack(drawn)))
         batches[-1][~known, SEVERITY] = np.nan
     return np.concatenate(batches)
 
@@ -93,7 +96,7 @@ def _distances(network: SiameseNetwork, pairs: Sequence[tuple[Pattern, Pattern]]
         for pair, measured in zip(pairs, known, strict=True)
     ]
     first, second = embed_patterns(network, list(rows))[np.transpose(sides)]
-    distances: Embeddings = np.linalg.norm(first - second, axis=2)
+    distances: Embeddings = np.linalg.norm(first - second, axis=2)[:, : len(QUESTIONS)]
     distances[~known, SEVERITY] = np.nan
     return distances
 

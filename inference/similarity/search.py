@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from crackgen import Pattern
-from crackgen.rasters import ASSUMED_WIDTH_MM, draw_raster
-from inference.similarity.causes import Causes, distances_between
+from crackgen.rasters import ASSUMED_WIDTH_MM, Raster, draw_raster
+from crackgen.scribbles import scribbles
+from inference.similarity.causes import Causes, Points
 from inference.similarity.network import SiameseNetwork
 from inference.similarity.scoring import (
     OVERALL,
@@ -18,8 +20,14 @@ from inference.similarity.scoring import (
     embed_patterns,
     similarities,
 )
+from inference.similarity.splits import Flags, Rows
 
 __all__ = ["Index", "Match", "Ranking", "embed_patterns"]
+
+DIAGNOSTIC = 3
+SCRIBBLES = 2000
+FINE_WIDTHS_MM, PAPER_WIDTHS_MM = (0.3, 1.5, 4.0), (10.0, 20.0, 27.5)
+"""A pattern without widths is tried at each, but drawn lines do not show the fine ones."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +51,12 @@ class Index:
     def __init__(
         self, network: SiameseNetwork, embeddings: Embeddings, causes: Sequence[str]
     ) -> None:
-        self.network = network
-        self.embeddings = np.ascontiguousarray(embeddings.transpose(1, 0, 2))
-        self.squares = np.einsum("qnd,qnd->qn", self.embeddings, self.embeddings)
-        self.unmeasured = np.isnan(self.squares[SEVERITY])
-        self.causes = Causes(self.embeddings[PATTERN], causes)
+        self.network, self.embeddings = network, embeddings
+        self.overall = Points(embeddings[:, OVERALL])
+        self.unmeasured = np.isnan(embeddings[:, SEVERITY, 0])
+        self.diagnostic = PATTERN if network.reads_lines else DIAGNOSTIC
+        scribbled = network.embed_for_search(_scribbles(lines=network.reads_lines))
+        self.causes = Causes(embeddings[:, self.diagnostic], causes, scribbled[:, self.diagnostic])
 
     @property
     def accuracy(self) -> float:
@@ -58,45 +67,52 @@ class Index:
         """Where a width is unknown on either side, the two are met at like widths."""
         if not pattern.cracks:
             return Ranking(False, [], [], [])
-        measured = pattern.widest_mm is not None
-        widths_mm = [ASSUMED_WIDTH_MM, *(() if measured else self.network.trial_widths_mm)]
-        variants = [pattern.with_widest(width_mm) for width_mm in widths_mm] + [pattern] * measured
-        queries = embed_patterns(self.network, variants)
-        shape, overall = (self._distances(queries, question) for question in (PATTERN, OVERALL))
+        assumed, measured = pattern.with_widest(ASSUMED_WIDTH_MM), pattern.widest_mm is not None
+        widths_mm = (
+            PAPER_WIDTHS_MM if self.network.reads_lines else FINE_WIDTHS_MM + PAPER_WIDTHS_MM
+        )
+        variants = [pattern] if measured else [pattern.with_widest(width) for width in widths_mm]
+        queries = embed_patterns(self.network, [assumed, *variants])
+        overall = self._met(self.overall.distances(queries[:, OVERALL]), self.unmeasured)
         rows = np.argpartition(overall, min(top, len(overall)) - 1)[:top]
         rows = rows[np.lexsort((rows, overall[rows]))]
-        severity = np.linalg.norm(self.embeddings[SEVERITY, rows] - queries[-1, SEVERITY], axis=1)
-        distances = np.column_stack(
-            [shape[rows], severity if measured else severity * np.nan, overall[rows]]
-        )
-        matches = [
-            Match(**vars(similarity), row=row)
-            for similarity, row in zip(
-                similarities(self.network, distances), rows.tolist(), strict=True
-            )
-        ]
-        causes = self.causes.chances(shape)
-        drivers = self._drivers(
-            variants[-1 if measured else 0], self.embeddings[PATTERN, overall.argmin()]
-        )
-        return Ranking(bool(causes), causes, matches, drivers)
+        causes = self.causes.chances(queries[int(measured), self.diagnostic])
+        best = self.embeddings[overall.argmin(), self.diagnostic]
+        drivers = self._drivers(pattern if measured else assumed, best)
+        return Ranking(bool(causes), causes, self._matches(queries, rows, measured), drivers)
 
-    def _distances(self, queries: Embeddings, question: int) -> Embeddings:
-        """The first query has the width that is assumed for unmeasured library patterns."""
-        each = distances_between(
-            queries[:, question], self.embeddings[question], self.squares[question]
-        )
-        return np.where(self.unmeasured, each[0], each[1:].min(axis=0))
+    @staticmethod
+    def _met(distances: Embeddings, unmeasured: Flags) -> Embeddings:
+        """The first query has the width that is assumed of unmeasured patterns."""
+        return np.where(unmeasured, distances[0], distances[1:].min(axis=0))
+
+    def _matches(self, queries: Embeddings, rows: Rows, measured: bool) -> list[Match]:
+        each = np.linalg.norm(queries[:, None] - self.embeddings[rows], axis=3)[..., :DIAGNOSTIC]
+        distances = self._met(each, self.unmeasured[rows, None])
+        if not measured:
+            distances[:, SEVERITY] = np.nan
+        scored = zip(similarities(self.network, distances), rows.tolist(), strict=True)
+        return [Match(**vars(similarity), row=row) for similarity, row in scored]
 
     def _drivers(self, pattern: Pattern, target: Embeddings) -> list[float]:
         """How much farther from the target the pattern would be without each crack."""
         if len(pattern.cracks) == 1:
             return [1.0]
-        alone = np.stack(
-            [draw_raster(pattern.model_copy(update={"cracks": (c,)})) for c in pattern.cracks]
-        )
-        runner_up, whole = np.sort(alone, axis=0)[-2:]
+        singly = [pattern.model_copy(update={"cracks": (crack,)}) for crack in pattern.cracks]
+        alone = np.stack([draw_raster(one, lines=self.network.reads_lines) for one in singly])
+        whole = runner_up = np.zeros_like(alone[0])
+        for raster in alone:
+            whole, runner_up = (
+                np.maximum(whole, raster),
+                np.maximum(runner_up, np.minimum(whole, raster)),
+            )
         rasters = np.concatenate([whole[None], np.where(alone == whole, runner_up, whole)])
-        gaps = np.linalg.norm(self.network.embed(rasters)[:, PATTERN] - target, axis=1)
-        losses = (gaps[1:] - gaps[0]).clip(0).astype(float) + 1e-9
-        return (losses / losses.sum()).tolist()  # type: ignore[no-any-return]
+        points = self.network.embed_for_search(rasters)[:, self.diagnostic]
+        gaps = np.linalg.norm(points - target, axis=1).astype(float)
+        losses = (gaps[1:] - gaps[0]).clip(0) + 1e-9
+        return [float(loss) for loss in losses / losses.sum()]
+
+
+@cache
+def _scribbles(*, lines: bool) -> Raster:
+    return np.stack([draw_raster(pattern, lines=lines) for pattern in scribbles(SCRIBBLES, seed=0)])

@@ -21,7 +21,7 @@ class Split:
 
     fit: Rows
     validation: Rows
-    """They choose the best epoch."""
+    """They show, epoch by epoch, how the fit carries over."""
     test: Rows
     dropped: int
     """How many pairs were left out to keep the two sides apart."""

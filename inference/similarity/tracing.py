@@ -5,9 +5,11 @@ from scipy import sparse, spatial
 from scipy.sparse import csgraph
 
 from crackgen.patterns import Floats
+from inference.similarity.ink import Mask
 
 SPACING_PX = 4
 MOST_LINES = 100
+HEADING_POINTS, LONGEST_EXTENSION = 8, 0.06
 
 
 def trace_lines(pixels: Floats, *, shortest_px: float) -> list[Floats]:
@@ -29,6 +31,19 @@ def trace_lines(pixels: Floats, *, shortest_px: float) -> list[Floats]:
                 gaps, _ = spatial.KDTree(points[path]).query(points[members])
                 pending.append(points[members[gaps > SPACING_PX]])
     return lines
+
+
+def extended(line: Floats, ink: Mask, masonry: Mask) -> Floats:
+    """An end that was lost in the ink of an outline is carried on to the edge of the masonry."""
+    for _ in range(2):
+        line = line[::-1]
+        heading = line[-1] - line[-min(len(line), HEADING_POINTS)]
+        steps = np.arange(1, LONGEST_EXTENSION * max(ink.shape))[:, None]
+        ahead = line[-1] + steps * heading / max(np.hypot(*heading), 1)
+        x, y = ahead.round().clip(0, np.array(ink.shape[::-1]) - 1).astype(int).T
+        if (edge := (~masonry[y, x]).argmax()) and ink[y[:edge], x[:edge]].all():
+            line = np.vstack([line, ahead[edge]])
+    return line
 
 
 def _longest_path(graph: sparse.csr_array) -> list[int]:

@@ -23,6 +23,12 @@ def test_the_documented_example_adds_an_archetype_and_a_facade(tmp_path):
     assert "lintel" not in catalogue.built_in
 
 
+def test_a_users_archetype_replaces_a_further_one_of_the_same_id(tmp_path):
+    catalogue = load(tmp_path, DOCUMENTED.replace('id = "lintel"', 'id = "shear-wall"'))
+    assert catalogue.archetype("shear-wall").family == "shop"
+    assert "shear-wall" in set(load_catalogue().further) - set(catalogue.further)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

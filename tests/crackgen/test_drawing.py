@@ -8,7 +8,7 @@ from PIL import Image
 from crackgen import Crack, Facade, Opening, Pattern
 from crackgen.images import UnreadableFile, open_image
 from crackgen.pictures import DRAWING_VERSION, LEGEND_PX, draw_picture
-from crackgen.rasters import draw_raster
+from crackgen.rasters import LEVELS_MM, draw_raster
 from crackgen.raters import SimulatedRater, judge
 from tests.support import encode
 
@@ -20,12 +20,14 @@ def cracked(*points, width_mm=20):
 
 
 def test_the_raster_keeps_position_and_width():
-    lines, widths, openings = draw_raster(cracked((2, 0), (2, 1), (2, 2)))
+    lines, widths, openings, direction, widest = draw_raster(cracked((2, 0), (2, 1), (2, 2)))
     rows, columns = np.nonzero(lines > 128)
     assert (rows.min(), rows.max(), round(columns.mean() + 0.5)) == (16, 31, 16)
     assert widths[28].max() > 2 * widths[18].max() > 0
     assert openings[9:15, 41:55].min() == 255
     assert openings[:, :39].max() == 0
+    assert set(direction[17:, 16]) == {1 + 90}
+    assert LEVELS_MM[widest[direction > 0]] == pytest.approx(20, rel=0.02)
 
 
 def test_a_wider_crack_is_darker_and_thicker():

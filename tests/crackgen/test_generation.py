@@ -1,17 +1,20 @@
 from collections import Counter
+from hashlib import sha256
 
 import numpy as np
 import pytest
+import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crackgen import Pattern, generate, load_catalogue
 from crackgen.pairs import PAPER_MIX, design_pairs
 from crackgen.patterns import distance_along
+from crackgen.variety import any_width, varied
 from crackgen.walks import CELL_M, walk
 
 CATALOGUE = load_catalogue()
-archetypes, seeds = st.sampled_from(list(CATALOGUE.archetypes)), st.integers(0, 2**53)
+archetypes, seeds = st.sampled_from(CATALOGUE.built_in), st.integers(0, 2**53)
 
 
 def make(name, seed, **options):
@@ -99,6 +102,26 @@ def test_a_walk_keeps_its_expected_course_and_strays_with_jaggedness():
     assert ends[0][:, 1].std() < 1e-9 < ends[0.2][:, 1].std() < ends[0.5][:, 1].std()
     steps = abs(np.diff(walk(start, run, jaggedness=0.5, rng=rng), axis=0)).sum(axis=1)
     assert steps == pytest.approx(CELL_M)
+
+
+def test_a_seeds_campaign_stays_what_it_was():
+    made = "".join(
+        p.model_dump_json() for pair in design_pairs(CATALOGUE, 40, seed=5) for p in pair[:2]
+    )
+    assert sha256(made.encode()).hexdigest()[:12] == "65b50975f984"
+
+
+@pytest.mark.parametrize("name", CATALOGUE.archetypes)
+def test_on_any_facade_cracks_stay_on_the_masonry(name):
+    rng = np.random.default_rng(0)
+    for _ in range(8):
+        pattern = any_width(varied(CATALOGUE, CATALOGUE.archetypes[name], rng), rng)
+        facade = pattern.facade
+        wall = shapely.Polygon(facade.outline_m or shapely.box(0, 0, *facade.size))
+        masonry = wall - shapely.union_all([shapely.box(*o.bounds) for o in facade.openings])
+        cracks = shapely.MultiLineString([crack.points_m for crack in pattern.cracks])
+        assert masonry.buffer(CELL_M).contains(cracks)
+        assert pattern.widest_mm >= 0.1
 
 
 def test_pairs_follow_table_5():

@@ -12,6 +12,7 @@ from crackgen.pictures import draw_picture
 from inference.library import embedding, stock
 from inference.library.models import Entry
 from inference.similarity.drawings import read_pattern
+from inference.similarity.stock import PER_ARCHETYPE
 from tests.crackgen.test_catalogue import DOCUMENTED
 from tests.support import encode
 
@@ -19,7 +20,8 @@ CATALOGUE = load_catalogue()
 
 
 @pytest.fixture(autouse=True)
-def fresh_index():
+def fresh_index(monkeypatch):
+    monkeypatch.setattr("inference.similarity.stock.PER_ARCHETYPE", 30)
     embedding.shelf_of.cache_clear()
 
 
@@ -44,7 +46,8 @@ def wall(*cracks, boxes=()):
     return image
 
 
-def test_drawings_made_without_crackgen_find_their_archetype_and_cause(query):
+def test_drawings_made_without_crackgen_find_their_archetype_and_cause(query, monkeypatch):
+    monkeypatch.setattr("inference.similarity.stock.PER_ARCHETYPE", PER_ARCHETYPE)
     names, drawings = zip(*sketches(3, seed=7), strict=True)
     for name, answer in zip(names, query(drawings, "--top", 3), strict=True):
         assert answer["recognised"]
@@ -115,7 +118,8 @@ def test_what_else_engineers_draw_is_neither_crack_nor_opening(tmp_path, extra):
     assert in_pixels == pytest.approx((550, 90, 730, 220), abs=8)
 
 
-def test_severity_is_scored_only_with_a_width(query):
+def test_severity_is_scored_only_with_a_width(query, monkeypatch):
+    monkeypatch.setattr("inference.similarity.stock.PER_ARCHETYPE", PER_ARCHETYPE)
     drawing = [encode(wall([(500, 350), (505, 200)]))]
     assert {match["severity"] for match in query(drawing)[0]["matches"]} == {None}
     for width_mm in (7, 28):
@@ -168,9 +172,9 @@ def test_a_users_archetype_joins_the_library_and_leaves_with_its_file(
     (home / "catalogue/mine.toml").write_text(DOCUMENTED)
     fissura("patterns", "--out", tmp_path / "made", "--archetype", "lintel", "--seed", 0)
     pattern = [next(tmp_path.glob("made/*.json")).read_bytes()]
-    assert query(pattern, suffix=".json")[0]["causes"][0]["cause"] == "Lintel failure"
+    assert query(pattern, suffix=".json")[0]["matches"][0]["archetype"] == "lintel"
     (home / "catalogue/mine.toml").unlink()
-    assert "Lintel" not in str(query(pattern, suffix=".json"))
+    assert "lintel" not in {m["archetype"] for m in query(pattern, suffix=".json")[0]["matches"]}
 
 
 def test_the_api_answers_its_owner_only_and_never_serves_the_upload_as_it_came(

@@ -105,7 +105,7 @@ def test_a_model_cites_its_snapshot_and_the_raters_left_out(db, fissura):
 
 def test_the_papers_preset_has_its_size_and_trains_from_the_command(db, fissura):
     with torch.device("meta"):
-        full = new_network(Recipe.paper(), 3, 4)
+        full = new_network(Recipe.paper(), QUESTIONS, 4)
     assert sum(weights.numel() for weights in full.parameters()) == pytest.approx(2e8, rel=0.02)
     campaign = make_campaign(8)
     for rater in add_raters(campaign, 3):

@@ -42,8 +42,6 @@ def new_training(
         raise Refused("The starter model knows only the paper's questions. Train without it.")
     recipe = Recipe.paper(narrowing=narrowing) if paper_preset else Recipe()
     recipe = recipe.model_copy(update={"seed": seed, "epochs": epochs or recipe.epochs})
-    if from_starter:
-        recipe = recipe.model_copy(update={"learning_rate": recipe.learning_rate / 20})
     return new_job(
         "inference.registry.ratings.training.train_similarity",
         title=f"Train on {campaign}",

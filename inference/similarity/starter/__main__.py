@@ -7,20 +7,21 @@ from itertools import islice
 import numpy as np
 
 from crackgen import Archetype, CatalogueError, Pattern, load_catalogue
+from crackgen.generation import CATEGORIES
 from crackgen.raters import QUESTIONS, TOP_SCORE, SimulatedRater, judge
-from crackgen.variety import free_archetype, sketched, varied
+from crackgen.variety import any_width, free_archetype, sketched, varied
 from inference.similarity.cards import STARTER, Recipe
 from inference.similarity.examples import Examples, RatedPair
 from inference.similarity.files import model_bytes
 from inference.similarity.fitting import Training
 
-PAIRS = 100_000
+PAIRS = 16_000
 RATERS = 28
-RECIPE = Recipe(epochs=16, batch_pairs=128, seed=1)
+RECIPE = Recipe(epochs=25, batch_pairs=128, seed=1)
 
 
 def simulated_pairs(*, seed: int) -> Iterator[RatedPair]:
-    """The paper's archetypes and free cracks, on many facades, jagged or drawn by hand."""
+    """Every archetype and free cracks, on many facades, jagged or drawn by hand."""
     catalogue, rng = load_catalogue(), np.random.default_rng(seed)
     archetypes = list(catalogue.archetypes.values())
     panel = [SimulatedRater.draw(rng) for _ in range(RATERS)]
@@ -31,7 +32,9 @@ def simulated_pairs(*, seed: int) -> Iterator[RatedPair]:
         )
 
     def pattern(archetype: Archetype, mirrored: bool) -> Pattern:
-        drawn = varied(catalogue, archetype, rng).with_widest(rng.uniform(1, 30))
+        drawn = any_width(
+            varied(catalogue, archetype, rng, width_category=rng.choice(CATEGORIES)), rng
+        )
         drawn = sketched(drawn, rng) if rng.random() < 0.5 else drawn
         return drawn.mirrored() if mirrored else drawn
 

@@ -24,7 +24,7 @@ class Command(FissuraCommand):
         parser.add_argument(
             "--count", type=whole_number(1, 1_000_000), metavar="N", help="(one of each archetype)"
         )
-        parser.add_argument("--archetype", metavar="ID", help="(all of them, in turn)")
+        parser.add_argument("--archetype", metavar="ID", help="(the paper's and your own, in turn)")
         parser.add_argument("--width", choices=list("ABC"), help="category (the archetype's own)")
         parser.add_argument("--seed", type=whole_number(0, 2**63 - 1), metavar="S")
 
@@ -33,7 +33,8 @@ class Command(FissuraCommand):
         seed = new_seed() if seed is None else seed
         rng = np.random.default_rng(seed)
         try:
-            names = [options["archetype"]] if options["archetype"] else catalogue.archetypes
+            usual = [name for name in catalogue.archetypes if name not in catalogue.further]
+            names = [options["archetype"]] if options["archetype"] else usual
             archetypes = [catalogue.archetype(name) for name in names]
             count = count or len(archetypes)
             out.mkdir(parents=True, exist_ok=True)

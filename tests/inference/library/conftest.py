@@ -14,7 +14,7 @@ def small_library(work, monkeypatch):
 
     for module in ("editor.views", "scoring.api"):
         monkeypatch.setattr(f"inference.library.{module}.wait_for", run_now)
-    monkeypatch.setattr("inference.similarity.stock.PER_ARCHETYPE", 8)
+    monkeypatch.setattr("inference.similarity.stock.PER_ARCHETYPE", 12)
     embedding.shelf_of.cache_clear()
     stock.restock()
 

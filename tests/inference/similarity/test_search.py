@@ -1,8 +1,11 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
-from crackgen import Crack, Facade, Pattern, generate, load_catalogue
+from crackgen import CatalogueError, Crack, Facade, Pattern, generate, load_catalogue
 from crackgen.rasters import draw_raster
+from crackgen.variety import free_archetype, varied
 from inference.similarity.cards import STARTER
 from inference.similarity.doubt import doubt
 from inference.similarity.errors import NotAPattern
@@ -83,6 +86,15 @@ def test_an_engineers_single_unmeasured_case_is_found(library):
         assert index.accuracy > 0.95
 
 
+def test_arbitrary_cracks_are_seldom_recognised(library):
+    index, rng, recognised = Index(NETWORK, *library), np.random.default_rng(0), []
+    while len(recognised) < 40:
+        with suppress(CatalogueError):
+            pattern = varied(CATALOGUE, free_archetype(rng), rng)
+            recognised.append(index.rank(pattern, top=1).recognised)
+    assert sum(recognised) <= 6
+
+
 def test_a_library_of_one_pattern_answers():
     ranking = Index(NETWORK, embed_patterns(NETWORK, [STAR]), ["Impact"]).rank(STAR, top=6)
     assert (ranking.causes, len(ranking.matches)) == ([("Impact", 1)], 1)
@@ -91,7 +103,7 @@ def test_a_library_of_one_pattern_answers():
 def test_the_crack_that_fits_drives_the_match(library):
     index = Index(NETWORK, *library)
     ranking = index.rank(wall([(8, 2), (8.3, 2.05)], [(5, 0), (5, 1.5)]), top=1)
-    assert library[1][ranking.matches[0].row] == CATALOGUE.archetypes["23"].cause
+    assert ranking.causes[0][0] == CATALOGUE.archetypes["23"].cause
     assert sum(ranking.drivers) == pytest.approx(1)
     assert ranking.drivers[1] > 0.9
     assert not index.rank(wall(), top=1).recognised
