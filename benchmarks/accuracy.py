@@ -75,7 +75,7 @@ def known(index: Index, title: str, inputs: Iterable[tuple[str, Pattern | bytes]
 
 def unknown(index: Index, title: str, inputs: Iterable[Pattern | bytes]) -> None:
     chance = np.array([first_cause(index, source)[1] for source in inputs])
-    row(title, len(chance), _percent(np.mean(chance == 0)), _percent(np.mean(chance >= CONFIDENT)))
+    row(title, len(chance), *map(_percent, np.mean([chance == 0, chance >= CONFIDENT], axis=1)))
 
 
 def at_scale(index: Index, causes: Iterable[str]) -> None:

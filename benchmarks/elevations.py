@@ -170,7 +170,7 @@ def _draw(wall: Elevation, cracks: list[Line], rng: Generator) -> Image.Image:
     colour, style = rng.choice(["black", "red", "blue"]), rng.choice(["rough", "arc", "stairs"])
     for line in cracks:
         points = _course(line, style, rng)
-        shown = ((points >= 0) & (points <= (wall.width, wall.height))).all(axis=1)
+        shown = np.asarray(((points >= 0) & (points <= (wall.width, wall.height))).all(axis=1))
         for box in boxes:
             shown &= ~((points > box[:2]) & (points < box[2:])).all(axis=1)
         for piece in np.split(np.arange(len(points)), np.flatnonzero(np.diff(shown)) + 1):
@@ -186,7 +186,8 @@ def _saved(image: Image.Image, rng: Generator) -> bytes:
         return file.getvalue()
     image = image.rotate(rng.uniform(-3, 3), Image.Resampling.BILINEAR, True, fillcolor="white")
     pixels = np.asarray(image.filter(ImageFilter.GaussianBlur(rng.uniform(0.3, 1))), np.float32)
-    light = np.linspace(*rng.uniform(0.8, 1, 2), image.width, dtype=np.float32)[:, None]
+    left, right = rng.uniform(0.8, 1, 2)
+    light = np.linspace(left, right, image.width, dtype=np.float32)[:, None]
     grain = rng.uniform(0, 4) * rng.standard_normal((image.height, image.width, 1), np.float32)
     scan = Image.fromarray((pixels * light + grain).clip(0, 255).astype(np.uint8))
     scan.save(file, "JPEG", quality=int(rng.integers(60, 92)))

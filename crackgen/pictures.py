@@ -105,7 +105,7 @@ def _extend_legend(image: Image.Image, pattern: Pattern) -> None:
     if pattern.widest_mm is None:
         write((76, row + 36), "Not measured", 200, font, "lm")
         ImageDraw.Draw(image).line([(30, row + 36), (66, row + 36)], _UNMEASURED, 5)
-    image.paste(Image.fromarray(np.maximum(np.asarray(text) // 17, image)))
+    image.paste(Image.fromarray(np.maximum(np.asarray(text) // 17, np.asarray(image))))
 
 
 def _draw_crack(canvas: ImageDraw.ImageDraw, crack: Crack, points: Floats) -> None:

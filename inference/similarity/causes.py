@@ -9,8 +9,8 @@ from crackgen.patterns import Floats
 from inference.similarity.splits import Rows
 
 NEIGHBOURS = 3
-SHARPNESS = np.linspace(0, 10, 21)
-"""It has a limit because a library is tidier than the facades that are compared with it."""
+SHARPEST = 10.0
+"""Sharpness has a limit because a library is tidier than the facades that are compared with it."""
 PROBES, MOST_OF_A_CAUSE = 600, 1000
 MARGIN = 0.94
 """A pattern is recognised if its gap to a cause is under this share of its gap to scribbles."""
@@ -41,7 +41,7 @@ class Causes:
         self.names, labels = np.unique(causes, return_inverse=True)
         self.rows = [np.flatnonzero(labels == label) for label in range(len(self.names))]
         common = [rows[:MOST_OF_A_CAUSE] for rows in self.rows if len(rows) > NEIGHBOURS]
-        self.sharpness, self.accuracy = _trial(points, common) if common else (SHARPNESS[-1], 1.0)
+        self.sharpness, self.accuracy = _trial(points, common) if common else (SHARPEST, 1.0)
 
     def chances(self, point: NDArray[np.float32]) -> list[tuple[str, float]]:
         """Best first, or none if the pattern is unlike any in the library.
@@ -66,7 +66,8 @@ def _trial(points: NDArray[np.float32], rows_by_cause: Sequence[Rows]) -> tuple[
     distances[np.arange(len(probes)), probes] = np.inf
     gaps = np.column_stack([_gap(part) for part in np.split(distances, ends[:-1], axis=1)])
     right = (np.arange(len(probes)), np.searchsorted(ends, probes, "right"))
-    sharpness = max(SHARPNESS[::-1], key=lambda power: np.log(_shares(gaps, power)[right]).sum())
+    powers = np.linspace(SHARPEST, 0, 21).tolist()
+    sharpness = max(powers, key=lambda power: np.log(_shares(gaps, power)[right]).sum())
     return sharpness, float((gaps.argmin(axis=1) == right[1]).mean())
 
 

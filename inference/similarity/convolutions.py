@@ -10,8 +10,9 @@ DIMENSIONS = 24
 class _Convolutional(nn.Sequential):
     def forward(self, input: Tensor) -> Tensor:
         pixels = input[:, :CHANNELS].contiguous(memory_format=torch.channels_last).float() / 255
-        embeddings: Tensor = super().forward(pixels)
-        return embeddings
+        for layer in self:
+            pixels = layer(pixels)
+        return pixels
 
 
 def paper_encoder(questions: int, *, narrowing: int) -> nn.Module:

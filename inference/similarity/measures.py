@@ -123,7 +123,7 @@ def _surroundings(courses: _Courses, openings: Raster) -> list[_Group]:
     for places, reach in zip((X, Y), NEARNESS, strict=True):
         offsets = (places[:, None] - places) / reach
         bell = np.exp(-(offsets**2) / 2) / (np.sqrt(2 * np.pi) * reach * len(places))
-        kernels.append(np.float32([bell, 2 * offsets * bell]))
+        kernels.append(np.array([bell, 2 * offsets * bell], np.float32))
     is_open = (openings > SKY) * openings.astype(np.float32) / 255
     near = [
         (up @ is_open @ across.T)[courses.image, courses.row, courses.column]
@@ -154,7 +154,7 @@ def _facade(openings: Raster) -> list[_Group]:
     """Whether there are openings and sky, and where. Of a photo, this is its shade."""
     shares = np.c_[(openings > SKY).mean(axis=(1, 2)), (openings == SKY).mean(axis=(1, 2))]
     across, up = (np.cos(np.pi * np.arange(3)[:, None] * places) for places in (X, Y))
-    waves = np.float32(up) @ openings @ np.float32(across.T) / (255 * ROWS * COLUMNS)
+    waves = up.astype(np.float32) @ openings @ across.T / (255 * ROWS * COLUMNS)
     return [
         _Group(np.tanh(30 * shares[:, :1]) / 2),
         _Group(np.c_[waves.reshape(-1, 9), shares[:, 1]], [False, True, False] * 3 + [False]),

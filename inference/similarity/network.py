@@ -78,7 +78,7 @@ class SiameseNetwork(nn.Module):
     def scores(self, distances: NDArray[np.float32]) -> NDArray[np.float32]:
         """The mean rating to expect at these distances."""
         chances = self.chances(distances)
-        return chances @ np.arange(chances.shape[-1], dtype=np.float32)
+        return np.asarray(chances @ np.arange(chances.shape[-1]), np.float32)
 
 
 def new_network(
