@@ -23,6 +23,6 @@ const parts = {
   review: startReview,
   deck: showDeck,
   defects: reviewDefects,
-  tools: connectTools,
+  forms: connectTools,
 };
 for (const [id, start] of Object.entries(parts)) if (byId(id)) start(viewer, byId(id));
