@@ -20,7 +20,7 @@ from labelling import raters
 from tests.labelling.test_campaign_pages import rows, upload_images
 from tests.support import ANSWERS, add_raters, make_campaign, photo, rate
 
-TINY = Scale(name="quick", epoch_share=0, narrowing=32, most_pairs=30, seeds=2, simulated_pairs=100)
+TINY = Scale(name="quick", epochs=1, narrowing=32, most_pairs=30, seeds=2, simulated_pairs=100)
 
 
 @pytest.fixture(autouse=True)
@@ -46,6 +46,7 @@ def test_a_simulated_campaign_furnishes_all_eleven_cases_in_the_papers_shares(ma
     assert (len(results.outcomes), results.scale.seeds, len(results.questions)) == (11, 5, 3)
     assert [sum(outcome.pairs.values()) for outcome in results.outcomes[:3]] == [260, 60, 45]
     assert all(0.5 < ceiling < 1 for ceiling in results.outcomes[0].ceilings.values())
+    assert not results.reductions
     assert None not in results.outcomes[2].ceilings.values()
     for case, outcome in zip(CASES[3:], results.outcomes[3:], strict=True):
         fit, test = (outcome.couples[side] for side in ("fit", "test"))

@@ -53,8 +53,8 @@ def cracks(
         material = simulate(size.simulated_pairs, seed=seed)
     experiment = CrackExperiment(material, size, seed=seed, paper_preset=paper_preset)
     _follow(run, experiment)
-    shown = experiment.results.predictions
-    row = Experiment(paper=CRACKS, data=data, simulated=simulated, reduced=size.reduced)
+    shown, reduced = experiment.results.predictions, bool(experiment.results.reductions)
+    row = Experiment(paper=CRACKS, data=data, simulated=simulated, reduced=reduced)
     row.snapshot_id = snapshot_id
     _publish(run, row, experiment, prediction_sheet(material, shown) if shown else b"")
 

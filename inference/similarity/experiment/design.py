@@ -7,26 +7,21 @@ from inference.similarity.cards import Recipe
 
 class Scale(BaseModel, frozen=True):
     name: str
-    epoch_share: float
-    """Of our recipe's epochs. The paper's preset keeps its own."""
     narrowing: int
     """Of the paper's network."""
     most_pairs: int
     """A larger campaign is sampled."""
     seeds: int = 5
     simulated_pairs: int = 2587
-
-    @property
-    def reduced(self) -> bool:
-        return self.epoch_share < 1
+    epochs: int | None = None
+    """In place of the recipe's own."""
 
     def recipe(self, *, paper_preset: bool, seed: int) -> Recipe:
-        if paper_preset:
-            return Recipe.paper(seed=seed, narrowing=self.narrowing)
-        return Recipe(seed=seed, epochs=max(1, round(self.epoch_share * Recipe().epochs)))
+        recipe = Recipe.paper(narrowing=self.narrowing) if paper_preset else Recipe()
+        return recipe.model_copy(update={"seed": seed, "epochs": self.epochs or recipe.epochs})
 
 
 SCALES = {
-    "quick": Scale(name="quick", epoch_share=0.4, narrowing=16, most_pairs=3000),
-    "full": Scale(name="full", epoch_share=1, narrowing=1, most_pairs=100_000),
+    "quick": Scale(name="quick", narrowing=16, most_pairs=3000),
+    "full": Scale(name="full", narrowing=1, most_pairs=100_000),
 }

@@ -35,6 +35,8 @@ class Material:
     """An image as the raters saw it."""
     notes: Sequence[str] = ()
     """Where the ratings came from, and which were left out."""
+    sampled: bool = False
+    """Whether these are only some of the campaign's pairs."""
 
     def examples_of(self, case: Case) -> Examples:
         votes: Mapping[str, Votes] = {"experts": self.experts, "standard": self.standard}

@@ -62,8 +62,20 @@ class Results(BaseModel):
     fingerprint: str
     questions: list[str]
     pairs: int
+    sampled: bool
     notes: list[str]
     outcomes: list[Outcome]
     skipped: dict[str, str]
     """The cases that the campaign cannot furnish, and why."""
     predictions: list[Prediction] = []
+
+    @property
+    def reductions(self) -> list[str]:
+        """Our own network is quick enough to need none, on a campaign of the paper's size."""
+        narrowing = self.recipe.narrowing
+        made = {
+            f"the paper's network is {narrowing} times narrower": narrowing > 1,
+            "only a sample of the pairs is used": self.sampled,
+            "training is cut short": self.scale.epochs,
+        }
+        return [reduction for reduction, holds in made.items() if holds]

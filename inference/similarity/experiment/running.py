@@ -26,7 +26,7 @@ class _State(State):
 
 
 class CrackExperiment:
-    """Every fitting starts from random weights, so none knows an archetype that is held out."""
+    """Every fitting starts untrained, so none knows an archetype that is held out."""
 
     def __init__(
         self,
@@ -51,6 +51,7 @@ class CrackExperiment:
             fingerprint=material.examples.fingerprint(),
             questions=list(material.examples.questions),
             pairs=len(material.numbers),
+            sampled=material.sampled,
             notes=list(material.notes),
             outcomes=[self._outcome(case, split) for case, split in self.splits.items()],
             skipped=skipped,

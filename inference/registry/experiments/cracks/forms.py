@@ -20,7 +20,7 @@ class CrackExperimentForm(forms.Form):
         label="Use the paper's network, loss and schedule, in place of ours", required=False
     )
     scale = scale_field(
-        quick="with less training. About ten minutes",
-        full="all of the training. With the paper's network, for a GPU",
+        quick="to 3,000 pairs and a narrow version of the paper's network. A few minutes",
+        full="up to 100,000 pairs. With the paper's network, for a GPU",
     )
     seed = seed_field()

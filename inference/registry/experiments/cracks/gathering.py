@@ -42,6 +42,7 @@ def material_of(
         numbers=rated.numbers.tolist(),
         picture_of=lambda image: _picture(rated.item_ids[image]),
         notes=notes,
+        sampled=len(usable) > most_pairs,
     )
 
 
