@@ -96,7 +96,7 @@ def _ranked(seen: Pattern, *, name: str, top: int, inside: bool) -> Answered:
     measured_mm = pattern.widest_measured_mm
     result = answers.blank(shelf.version, name=name, inside=inside, measured_mm=measured_mm) | {
         "widest_mm": pattern.widest_mm,
-        "buildings": stock.buildings(),
+        "buildings": stock.buildings(shelf.catalogue),
         "cracks": [
             {"number": number, "widest_mm": crack.widest_mm, "share": round(share, 3)}
             for number, (crack, share) in enumerate(

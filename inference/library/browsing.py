@@ -13,6 +13,7 @@ from fissura.templating import page_of
 from inference.library import stock
 from inference.library.forms import FilterForm
 from inference.library.models import Case, Entry
+from labelling.catalogue import installed_catalogue
 
 MOST_WORDS = 10
 
@@ -47,7 +48,7 @@ def library(request: UserRequest) -> HttpResponse:
     kinds = generated.values("archetype", "name", "cause", "cause_origin")
     context = {
         "form": form,
-        "buildings": stock.buildings(),
+        "buildings": stock.buildings(installed_catalogue()),
         "page": show != "generated" and page_of(request, cases, 12),
         "kinds": show in ("", "generated")
         and kinds.annotate(count=Count("pk"), first=Min("pk")).order_by("first"),

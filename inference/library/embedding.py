@@ -16,6 +16,7 @@ from inference.registry.versions import switch_to
 from inference.similarity.files import load_network
 from inference.similarity.network import SiameseNetwork
 from inference.similarity.search import Index, embed_patterns
+from labelling.catalogue import installed_catalogue
 
 BATCH = 500
 
@@ -58,6 +59,7 @@ class Shelf:
     def __init__(self, version: ModelVersion) -> None:
         self.version, self.revision = version, ""
         self.network = load_network(storage.local_path(version.file))
+        self.catalogue = installed_catalogue()
         self.rows: list[tuple[int, str, str, bytes | memoryview]] = []
         """Each entry's id, cause, origin and embedding, in the order of the index."""
         self.least_sure: dict[str, str] = {}

@@ -36,13 +36,11 @@ def announce_change() -> None:
     wake(new_job(function, title=title, queue=Queue.SERVE, owner=None, subject="library"))
 
 
-def buildings() -> list[str]:
+def buildings(catalogue: Catalogue) -> list[str]:
     """The kinds of building that the library covers: the archetypes', then the cases'."""
     cases = Case.objects.filter(state=Case.State.LISTED).exclude(building="")
     kinds = cases.values_list("building").annotate(count=Count("pk")).order_by("-count", "building")
-    return list(
-        dict.fromkeys([*installed_catalogue().buildings, *(kind for kind, _ in kinds[:MOST_KINDS])])
-    )
+    return list(dict.fromkeys([*catalogue.buildings, *(kind for kind, _ in kinds[:MOST_KINDS])]))
 
 
 def _source(catalogue: Catalogue, archetype: Archetype) -> str:
