@@ -9,11 +9,12 @@ from PIL import Image, ImageDraw, ImageOps
 from benchmarks.sketches import sketches
 from crackgen import generate, load_catalogue
 from crackgen.pictures import draw_picture
-from inference.library import embedding, stock
+from inference.library import stock
 from inference.library.models import Entry
 from inference.similarity.drawings import read_pattern
 from inference.similarity.stock import PER_ARCHETYPE
 from tests.crackgen.test_catalogue import DOCUMENTED
+from tests.inference.library.remembering import remember_the_stock
 from tests.support import encode
 
 CATALOGUE = load_catalogue()
@@ -22,7 +23,7 @@ CATALOGUE = load_catalogue()
 @pytest.fixture(autouse=True)
 def fresh_index(monkeypatch):
     monkeypatch.setattr("inference.similarity.stock.PER_ARCHETYPE", 30)
-    embedding.shelf_of.cache_clear()
+    remember_the_stock(monkeypatch)
 
 
 @pytest.fixture

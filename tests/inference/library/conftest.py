@@ -2,8 +2,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from fissura.jobs.running import run_job
-from inference.library import embedding, stock
+from inference.library import stock
 from inference.library.models import Query
+from tests.inference.library.remembering import remember_the_stock
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +16,7 @@ def small_library(work, monkeypatch):
     for module in ("editor.views", "scoring.api"):
         monkeypatch.setattr(f"inference.library.{module}.wait_for", run_now)
     monkeypatch.setattr("inference.similarity.stock.PER_ARCHETYPE", 12)
-    embedding.shelf_of.cache_clear()
+    remember_the_stock(monkeypatch)
     stock.restock()
 
 
