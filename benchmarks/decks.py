@@ -43,7 +43,10 @@ FIRST_SEED, DAMAGED, SOUND = 900_000, 24, 6
 """Decks of each condition."""
 SHARES = (0.03, 0.3)
 TUNING_SEEDS = range(700_000, 700_040)
-PAPER = recipe_for(DELAMINATION, "deck-abm", steps=40, epochs=None, minutes=None)
+PAPER = recipe_for(
+    DELAMINATION, "deck-abm", steps=660, batch=10, learning_rate=2e-3, epochs=None, minutes=None
+)
+"""Its gradients are clipped, so it learns by steps times rate. That is as in the paper's 1,320."""
 PAPER_DECKS = 3
 """Of each condition. Its network takes over 100 times the arithmetic of ours for a pixel."""
 SEARCH = ((2.5, 4, 7), (0.02, 0.05, 0.1), (0.2, 0.3, 0.45), (0.15, 0.25, 0.35, 0.5), (0, 0.3, 0.45))

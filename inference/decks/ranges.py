@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import floor
+from math import floor, log
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,10 @@ from inference.segmentation.calibration import FEWEST_PATCHES, LEVEL
 from inference.segmentation.rasters import Floats
 
 STARTER_RANGE = Path(__file__).parent / "starter" / "range.json"
-LEAST_DOUBT_PERCENT = 0.1
+LEAST_DOUBT_PERCENT = 0.3
 """A defect that leaves no trace leaves no doubt either."""
+OUTLINE_SHARE = 0.3
+"""Doubt under this share of what is found lies mostly on outlines, where errors cancel."""
 
 
 @dataclass
@@ -38,7 +40,8 @@ class Share:
 
     @property
     def doubt_percent(self) -> float:
-        return 100 * self.doubtful_px / self.assessed_px + LEAST_DOUBT_PERCENT
+        lasting = self.doubtful_px / (self.doubtful_px + OUTLINE_SHARE * self.found_px or 1)
+        return 100 * lasting * self.doubtful_px / self.assessed_px + LEAST_DOUBT_PERCENT
 
 
 class Margins(BaseModel, frozen=True):
@@ -49,10 +52,16 @@ class Margins(BaseModel, frozen=True):
     decks: int
     fingerprint: str
     """Of the model with which they were measured."""
+    by_area: list[tuple[float, float, float]] = []
+    """Areas in m², from the least, each with its own multiples below and above."""
 
-    def around(self, share: Share) -> tuple[float, float]:
-        percent, doubt = share.percent, share.doubt_percent
-        return max(0.0, percent - self.below * doubt), min(100.0, percent + self.above * doubt)
+    def around(self, share: Share, *, area_m2: float | None = None) -> tuple[float, float]:
+        """`area_m2` is the assessed area. Past the areas measured, the nearest one holds."""
+        percent, doubt, below, above = share.percent, share.doubt_percent, self.below, self.above
+        if area_m2 and self.by_area:
+            areas_m2, *multiples = np.transpose(self.by_area)
+            below, above = (np.interp(log(area_m2), np.log(areas_m2), m).item() for m in multiples)
+        return max(0.0, percent - below * doubt), min(100.0, percent + above * doubt)
 
 
 def calibrated(

@@ -11,6 +11,7 @@ from inference.decks.simulation.sheets import Sheet, blot, oblong, sized
 from inference.segmentation.rasters import Floats, Mask
 
 PIXEL_MM = 40
+FORMS = ("disc", "ellipse", "rectangle", "blot", "bell")
 
 
 def plain_deck(shape: tuple[int, int], *, seed: int, sound: bool = False) -> Deck:
@@ -44,10 +45,35 @@ def mottled_deck(shape: tuple[int, int], *, seed: int) -> Deck:
     return Deck(celsius, np.zeros(shape, bool), PIXEL_MM)
 
 
-def _shapes(sheet: Sheet, typical_c: float, rng: Generator) -> tuple[Floats, Mask]:
+def swelling_deck(shape: tuple[int, int], *, seed: int) -> Deck:
+    """Broad warm places without edges are sound. Half have shapes too, some large and strong."""
+    rng, sheet = np.random.default_rng(seed), Sheet(shape, PIXEL_MM)
+    swell_c = sized(0.1, 1.6, rng)
+    celsius = 20 + swell_c * sheet.field(sized(2.3, 7, rng), rng)
+    celsius += sized(0.02, 0.5, rng) * grain(shape, 0, rng)
+    celsius += rng.choice([0, 1]) * sized(0.02, 0.12, rng) * sheet.field(sized(0.2, 1.2, rng), rng)
+    warmth, truth = sheet.blank(), np.zeros(shape, bool)
+    if rng.random() < 0.5:
+        closer, typical_c = Sheet(shape, sized(25, 50, rng)), sized(max(0.6, swell_c), 7, rng)
+        warmth, truth = _shapes(closer, typical_c, rng, ("ellipse", "rectangle", "blot"))
+    return Deck((celsius + warmth).astype(np.float32), truth, PIXEL_MM)
+
+
+def with_shapes(sound: Deck, *, seed: int) -> Deck:
+    """Simple shapes on a simulated surface, so that a model does not expect them on plain ones
+    alone."""
+    rng = np.random.default_rng(seed)
+    warmth, truth = _shapes(Sheet(sound.celsius.shape, PIXEL_MM), sized(0.6, 3, rng), rng)
+    celsius = sound.celsius + gaussian_filter(warmth, 0.6) * (-1 if sound.night else 1)
+    return sound._replace(celsius=celsius, delaminated=truth & sound.on_deck)
+
+
+def _shapes(
+    sheet: Sheet, typical_c: float, rng: Generator, forms: tuple[str, ...] = FORMS
+) -> tuple[Floats, Mask]:
     warmth, truth = sheet.blank(), np.zeros(sheet.shape, bool)
     typical_m, wanted = sized(0.35, 2.3, rng), sized(0.02, 0.35, rng)
-    form = rng.choice(["disc", "ellipse", "rectangle", "blot", "bell"])
+    form = rng.choice(forms)
     blur_px, adding = rng.choice([0, sized(0.5, 5, rng), sized(0.5, 5, rng)]), rng.random() < 0.3
     for _ in range(24):
         width_m, centre = typical_m * sized(0.6, 1.6, rng), sheet.anywhere(rng)
@@ -59,6 +85,7 @@ def _shapes(sheet: Sheet, typical_c: float, rng: Generator) -> tuple[Floats, Mas
             outline = blot(width_m, rng, roughness=0.2 * (form == "blot"), stretch=stretch)
             if form == "rectangle":
                 outline = oblong(width_m * stretch**0.5, width_m / stretch**0.5)
+                outline *= np.exp(1j * rng.choice([0, rng.uniform(0, np.pi)]))
             cover = (sheet.drawn([centre + outline]) > 0.5).astype(np.float32)
             shape = gaussian_filter(cover, min(blur_px, width_m / sheet.pixel_m / 5))
         truth |= shape > 0.5

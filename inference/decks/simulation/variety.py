@@ -11,25 +11,41 @@ from inference.decks.simulation.sheets import sized
 HOURS = ((9, 10.5), (11.5, 13), (14, 15.5), (19.5, 21.5), (22.5, 24), (0, 1), (2, 4.5))
 PLANS: tuple[Plan, ...] = ("rounded", "rounded", "ragged", "ragged", "ragged", "cut")
 """The hours between those, and chained defects, are kept for the benchmark."""
-FAINTEST_C, LEAST_OVER_CLUTTER = 0.55, 4
-"""No scene is drawn in which a middling defect would show less, in degrees or against the mottle
-and the noise. Labels on what cannot be seen would teach a model to guess."""
+CLEAR_C, CLEAR_OVER_CLUTTER = 0.55, 4
+"""In a clear scene a middling defect shows this much, in degrees and against mottle and noise."""
+FAINTEST = 0.6
+"""In a faint scene it shows down to this share of that. Labels on what cannot be seen at all would
+teach a model to guess."""
 
 
-def any_scene(rng: Generator, *, pixel_mm: float, sound: bool = False) -> Scene:
+def any_scene(
+    rng: Generator, *, pixel_mm: float, sound: bool = False, faint: bool = False
+) -> Scene:
     while True:
         damage, slab, weather = _damage(rng, sound), _slab(rng), _weather(rng)
         middling = sum(damage.depth_mm) / 2, sum(damage.gap_mm) / 2
         surface, camera, heat = _surface(rng), _camera(rng, pixel_mm), Conduction(slab, weather)
         contrast_c = heat.to_gap(*middling)[0] * (-1 if weather.night else 1)
         clutter_c = max(camera.noise_c, surface.mottle * heat.to_heating(heat.absorbed_w_m2)[0])
-        if contrast_c > max(FAINTEST_C, LEAST_OVER_CLUTTER * clutter_c):
+        clarity = contrast_c / max(CLEAR_C, CLEAR_OVER_CLUTTER * clutter_c)
+        if FAINTEST < clarity <= 1 if faint else clarity > 1:
             return Scene(damage, slab, weather, surface, camera)
 
 
 def cluttered(scene: Scene, rng: Generator) -> Scene:
     """With far more stains and patches than a deck has, since those look most like defects."""
-    surface = replace(scene.surface, stains=sized(6, 30, rng), patches=sized(3, 14, rng))
+    surface = replace(scene.surface, stains=sized(4, 20, rng), patches=sized(2, 10, rng))
+    return replace(scene, surface=surface)
+
+
+def shaded(scene: Scene, rng: Generator) -> Scene:
+    """With so much shadow by day that defects lie in it, and sunlit ground stands out."""
+    surface = replace(
+        scene.surface,
+        parapet_shadow_m=rng.choice([0, sized(0.6, 3, rng)]),
+        pole_shadows=rng.choice([0, sized(1, 6, rng)]),
+        tree_shade=rng.choice([0, sized(0.06, 0.6, rng)], p=[0.35, 0.65]),
+    )
     return replace(scene, surface=surface)
 
 

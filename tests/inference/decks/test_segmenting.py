@@ -9,7 +9,7 @@ import pytest
 import rasterio
 from PIL import Image
 
-from inference.decks.ranges import starter_margins
+from inference.decks.ranges import Share, starter_margins
 from inference.decks.simulation.cameras import grain, in_grey
 from inference.decks.simulation.conduction import Weather
 from inference.decks.simulation.decks import Deck, demonstration, simulate
@@ -59,6 +59,16 @@ def test_the_starter_is_small_says_it_is_simulated_and_owns_the_range(model):
     assert model.card.simulated
     assert model.card.standing == "not validated on real structures"
     assert starter_margins().fingerprint == model.card.fingerprint
+
+
+def test_the_range_narrows_on_a_larger_deck_but_never_closes():
+    share = Share(assessed_px=10_000, found_px=1500, doubtful_px=300)
+    span, deck, bridge, viaduct = (
+        np.ptp(starter_margins().around(share, area_m2=area_m2))
+        for area_m2 in (15, 70, 700, 70_000)
+    )
+    assert span > deck > bridge == viaduct > 2
+    assert starter_margins().around(Share(assessed_px=10_000))[1] > 0
 
 
 def test_the_demonstration_deck_gets_a_share_a_range_and_a_second_opinion(run, tmp_path):
@@ -113,6 +123,13 @@ def test_drift_vignetting_shadows_and_paint_are_not_defects(run):
     assert report["verdict"] == "conclusive"
     assert report["delaminated_percent"] < 0.5
     assert report["delaminated_percent_range"][0] == 0
+
+
+@pytest.mark.parametrize("pixel_mm", [40, None])
+def test_broad_swells_of_warmth_are_not_defects(run, pixel_mm):
+    celsius = 20 + 0.5 * np.sin(COLUMNS / 35) * np.cos(ROWS / 35) + 0.05 * NOISE
+    for values in (celsius, in_grey(celsius)):
+        assert run(values, pixel_mm=pixel_mm)[1].mean() < 0.005
 
 
 def test_a_vignetted_frame_of_unknown_scale_is_not_one_large_defect(run):
