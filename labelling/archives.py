@@ -20,7 +20,7 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".g
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
-def _spelling(name: str) -> str:
+def spelling(name: str) -> str:
     """macOS writes accents apart from their letters, and Windows writes backslashes."""
     return unicodedata.normalize("NFC", name).replace("\\", "/").strip().casefold()
 
@@ -51,7 +51,7 @@ class Archive:
         self.tables = [name for name in names if name.lower().endswith(TABLE_SUFFIXES)]
         self._known_as: dict[str, set[str]] = defaultdict(set)
         for name in self.images:
-            parts = PurePosixPath(_spelling(name)).parts
+            parts = PurePosixPath(spelling(name)).parts
             for tail in (PurePosixPath(*parts[start:]) for start in range(len(parts))):
                 self._known_as[str(tail)].add(name)
                 self._known_as[str(tail.with_suffix(""))].add(name)
@@ -64,7 +64,7 @@ class Archive:
 
     def find(self, name: str) -> str | None:
         """The one image with this name, with or without its folders, extension and letter case."""
-        spelt = _spelling(name)
+        spelt = spelling(name)
         found = self._known_as.get(spelt) or self._known_as.get(spelt.rpartition("/")[2], set())
         return next(iter(found)) if len(found) == 1 else None
 

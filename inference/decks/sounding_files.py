@@ -44,7 +44,7 @@ def read_soundings(path: Path, site: Site, *, name: str) -> list[Sounded]:
 
 
 def _from_table(path: Path, site: Site) -> Iterator[Sounded]:
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, headed_by=(*RESULT, *IS_HOLLOW))
     _require_few(len(sheet.cells))
     column, notes = _result_column(sheet.header), sheet.find(*NOTE)
     places, faults = Places(sheet, site), []

@@ -10,8 +10,9 @@ import numpy as np
 from crackgen.images import UnreadableFile
 from crackgen.patterns import Floats
 from inference.facades.meshes import on_a_grid
-from labelling.agreement.cells import _text_rows, key
+from labelling.agreement.cells import key
 from labelling.agreement.ratings import TableError
+from labelling.agreement.rows import text_rows
 from labelling.agreement.scales import is_blank
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".npy")
@@ -34,7 +35,7 @@ def read_grid(path: Path) -> Grid:
     if path.suffix.lower() == ".npy":
         return Grid(_array(path))
     try:
-        rows = [(n, cells[cells[0] == "#" :]) for n, cells in _text_rows(path) if any(cells)]
+        rows = [(n, cells[cells[0] == "#" :]) for n, cells in text_rows(path) if any(cells)]
     except TableError as error:
         raise UnreadableFile(str(error).replace(" or as .xlsx", "")) from error
     if sum(len(cells) for _, cells in rows) > MAX_CELLS:

@@ -26,14 +26,16 @@ def register(kind: str, content: bytes, **fields: Any) -> ModelVersion:
 
 @transaction.atomic
 def register_starters() -> None:
-    """The starters that came with this release. One takes over only from no model at all."""
+    """The starters that came with this release. A new one takes over from an earlier starter."""
     starters = {SIMILARITY: similarity.STARTER} | {k: segmentation.starter_of(k) for k in KINDS}
     for kind, path in starters.items():
         content = path.read_bytes()
         digest = hashlib.sha256(content).hexdigest()
         version = ModelVersion.objects.filter(starter=digest).first()
+        active = ModelVersion.objects.filter(kind=kind, active=True).first()
+        outdated = not version and active and active.starter
         version = version or register(kind, content, starter=digest)
-        if not ModelVersion.objects.filter(kind=kind, active=True).exists():
+        if outdated or not active:
             switch_to(version)
 
 

@@ -2,14 +2,14 @@ from django import forms
 
 from fissura.limits import at_most
 from labelling import archives
-from labelling.agreement import cells
+from labelling.agreement import rows
 from labelling.models import Campaign
 
 
 class UploadForm(forms.Form):
     file = forms.FileField(
         label="Ratings table",
-        validators=[at_most(cells.MAX_BYTES)],
+        validators=[at_most(rows.MAX_BYTES)],
         widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.xlsx"}),
         help_text="CSV, TSV or Excel, or a Zooniverse classification export.",
     )

@@ -49,5 +49,6 @@ def test_an_installation_of_an_earlier_release_opens(archive, tmp_path):
         for path, answer in expected["answers"].items():
             assert holds(get(path), answer), path
         waited = eventually(lambda: get("/api/queries/2/").get("causes"))
+        assert get("/api/queries/2/")["model"]["id"] > 1  # The later starter has taken over.
         assert waited[0]["cause"] == expected["answers"]["/api/queries/1/"]["causes"][0]["cause"]
     assert "Traceback" not in server.log.read_text()

@@ -10,10 +10,11 @@ from inference.facades.photos import HEIF_SUFFIXES
 from inference.facades.reading import NOT_IMAGES
 from inference.library.models import Origin
 from inference.library.queries import WIDTHS_MM
-from labelling.agreement.cells import PREAMBLE_ROWS, _excel_rows, _text_rows, key
+from labelling.agreement.cells import key
 from labelling.agreement.ratings import TableError
+from labelling.agreement.rows import PREAMBLE_ROWS, rows_of
 from labelling.agreement.scales import is_blank, number
-from labelling.archives import Archive, _spelling
+from labelling.archives import Archive, spelling
 
 MOST_ROWS = 2000
 HEADINGS = {
@@ -64,7 +65,7 @@ class CaseArchive(Archive):
         for name in self.zip.namelist():
             hidden = "__MACOSX" in name or PurePosixPath(name).name.startswith(".")
             if name.lower().endswith((*HEIF_SUFFIXES, *NOT_IMAGES)) and not hidden:
-                parts = _spelling(name).split("/")
+                parts = spelling(name).split("/")
                 for start in range(len(parts)):
                     self._known_as["/".join(parts[start:])].add(name)
 
@@ -102,7 +103,7 @@ class CaseArchive(Archive):
                 if lines := _from_header(self.unpack(name, folder)):
                     found.append((name, lines))
             except TableError as error:
-                unreadable = f" {name}: {str(error).replace('ratings', 'cases')}"
+                unreadable = f" {name}: {error}"
         if len(found) != 1:
             raise Refused(f"{NO_TABLE} It has {len(found) or 'none'}.{unreadable}")
         return found[0]
@@ -135,8 +136,7 @@ class CaseArchive(Archive):
 
 def _from_header(path: Path) -> list[Line]:
     """The rows from the one that names the required columns, if one of the first few does."""
-    rows = (_excel_rows if path.suffix == ".xlsx" else _text_rows)(path)
-    lines = list(islice((row for row in rows if any(row[1])), 2 * MOST_ROWS))
+    lines = list(islice((row for row in rows_of(path) if any(row[1])), 2 * MOST_ROWS))
     for start, (_, cells) in enumerate(lines[:PREAMBLE_ROWS]):
         if {LABELS.get(key(cell)) for cell in cells}.issuperset(REQUIRED):
             return lines[start:]

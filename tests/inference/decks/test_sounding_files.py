@@ -37,7 +37,7 @@ def read(tmp_path):
         "station,offset,result\n1212.5,3,solid\n1230,7.25,hollow\n1231,2,\n",
         "\ufeffPark, NB\n\nSTATION (m);Offset [m];Result\n1212,5;3;Sound\n1230;7,25;DELAM\n",
         'Sta.,Offset,Delaminated\n"1,230",7.25,Yes\n"1,212.5",3,no\n',
-        "station,offset,result\n1212.5,300 cm,solid\n1230m,7.25,hollow\n",
+        "station,offset,result\n1212.5 m,300 cm,solid\n1230m,7.25,hollow\n",
         "chainage\toffset_cm\thollow\n1+212.5\t300\t0\n1+230\t725\t1\n",
         "station_ft,offset_ft,result\n39+78.02,9.843,ok\n40+35.43,23.786,drummy\n",
         f"Easting,Northing,Result\n{EAST[0]},{NORTH[0]},solid\n{EAST[1]},{NORTH[1]},hollow\n",
