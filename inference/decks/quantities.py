@@ -50,6 +50,7 @@ class Evidence:
     outline: Shape
     found: Found
     conclusive: bool
+    pixel_m: float | None
     proposed: Shape
     """The model's defects on which nobody has ruled."""
     confirmed: Shape = NOTHING
@@ -114,7 +115,9 @@ class Evidence:
             x, y, doubts = self._open_doubts
             doubt_px = (doubts if part is None else doubts[shapely.contains_xy(part, x, y)]).sum()
             share = Share(round(assessed_px), round(delaminated_px), float(doubt_px))
-            low, high = (assessed_px * end / 100 for end in starter_margins().around(share))
+            area_m2 = self.pixel_m and assessed_px * self.pixel_m**2
+            ends = starter_margins().around(share, area_m2=area_m2)
+            low, high = (assessed_px * end / 100 for end in ends)
             hollow_px, solid_px = (within(both(s, self._bare)) for s in (self.hollow, self.solid))
             range_px = max(low, hollow_px), min(high, assessed_px - solid_px)
         whole_px = within(self.outline)

@@ -78,7 +78,8 @@ class Reading:
             },
         }
         if verdict.conclusive:
-            found["delaminated_percent_range"] = list(margins.around(share))
+            area_m2 = self.pixel_mm and share.assessed_px * (self.pixel_mm / 1000) ** 2
+            found["delaminated_percent_range"] = list(margins.around(share, area_m2=area_m2))
         if self.pixel_mm and found["delaminated_percent"] is None:
             found["delaminated_m2"] = None
         return found

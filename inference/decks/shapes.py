@@ -1,7 +1,7 @@
 """Areas of a deck, as polygons in the mosaic's pixels: across, then down."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import shapely
@@ -23,7 +23,7 @@ def parts(shape: Shape | Shapes) -> Shapes:
 
 def as_one(polygons: Shapes) -> Shape:
     """They must not overlap."""
-    return shapely.multipolygons(polygons) if len(polygons) else NOTHING
+    return cast(Shape, shapely.multipolygons(polygons)) if len(polygons) else NOTHING
 
 
 def both(first: Shape, second: Shape) -> Shape:

@@ -82,6 +82,7 @@ class Record:
             self.site.outline,
             _found(self.assessment.files["found.npz"]),
             self.verdict.conclusive,
+            self.site.pixel_m,
             proposed=self.in_state(State.PROPOSED),
             confirmed=self.in_state(State.CONFIRMED),
             hollow=hollow,
