@@ -21,6 +21,11 @@ TOO_LARGE = f"It has over {MAX_CELLS:,} cells. Sample the results on a coarser g
 LONGEST_M = 200
 """Coordinates that span more than this are in millimetres."""
 AXIS = re.compile(r"(?:coord|coordinate)?([xyz])(?:coord|coordinate)?(?:m|mm)?")
+UNITS_MM = {"m": 1000, "cm": 10, "um": 1e-3, "\u03bcm": 1e-3, "microns": 1e-3, "in": 25.4}
+ONLY_CRACKS = (
+    "It has numbers only where the wall is cracked, so the facade's edges are not known. "
+    "Export the whole facade, with 0 where there is no crack."
+)
 
 Row = tuple[int, list[str]]
 
@@ -29,6 +34,12 @@ class Grid(NamedTuple):
     widths_mm: Floats
     """Rows from the top, with NaN where there is no wall."""
     size_m: tuple[float, float] | None = None
+    """Known only from coordinates."""
+
+
+def has_only_cracks(widths_mm: Floats) -> bool:
+    """Whether its empty cells are sound wall, rather than openings."""
+    return bool(np.isnan(widths_mm).mean() > 0.5 and not (widths_mm < 0.01).any())
 
 
 def read_grid(path: Path) -> Grid:
@@ -122,6 +133,8 @@ def _from_cells(rows: list[Row]) -> Grid:
     if _is_scale(np.array([_value(cell) for cell in top[1:]]).clip(max=1e9)):
         top[0] = top[0] if np.isfinite(_value(top[0])) else ""  # Such as "y/x", in the corner.
     values = _numbers(rows, range(count))
+    if has_only_cracks(values) and not _is_scale(values[0, 1:]):
+        raise UnreadableFile(ONLY_CRACKS)
     values = values[:, ~np.isnan(values).all(axis=0)]
     if min(values.shape) < 3:
         return Grid(values)
@@ -152,6 +165,9 @@ def _from_points(header: list[str], axes: list[int], rows: list[Row]) -> Grid:
     if _even(rows) < len(header):
         raise UnreadableFile("Its rows are shorter than its header. Export it again.")
     values = _numbers(rows, [*sorted(axes, key=lambda n: _axis(header[n])), *(named or others)])
+    values[:, -1] *= _unit_mm(header[(named or others)[0]])
+    if has_only_cracks(values[:, -1]):
+        values[:, -1] = np.nan_to_num(values[:, -1])
     values = values[np.isfinite(values).all(axis=1)]
     spans = np.ptp(values[:, :-1], axis=0) if len(values) else np.zeros(2)
     plane = np.sort(np.argsort(spans)[-2:])  # Of three axes, the wall is thinnest along one.
@@ -159,4 +175,11 @@ def _from_points(header: list[str], axes: list[int], rows: list[Row]) -> Grid:
         raise UnreadableFile("Its widths do not cover an area. Export those of the whole facade.")
     points = values[:, plane] - values[:, plane].min(axis=0)
     widths, size = on_a_grid(points, values[:, -1])
+    if has_only_cracks(widths):
+        raise UnreadableFile(ONLY_CRACKS)
     return Grid(widths[::-1], _in_metres(size))
+
+
+def _unit_mm(heading: str) -> float:
+    """Of a heading such as "Crack width [m]"."""
+    return UNITS_MM.get(re.split(r"[\W_]+", heading.casefold().strip(" )]"))[-1], 1)

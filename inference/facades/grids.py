@@ -12,7 +12,7 @@ from skimage.morphology import skeletonize
 from crackgen import Crack, Facade, Pattern
 from crackgen.images import UnreadableFile
 from crackgen.patterns import Floats, Points, first_fault
-from inference.facades.grid_files import read_grid
+from inference.facades.grid_files import Grid, has_only_cracks, read_grid
 from inference.facades.openings import opening_between
 from inference.similarity.drawings import NOMINAL_HEIGHT_M
 from inference.similarity.tracing import trace_lines
@@ -24,6 +24,10 @@ cell, and at least this share of the widest."""
 WORKING_PX = 400
 SHORTEST_CRACK = 0.03
 """As a share of the facade's diagonal."""
+UPSIDE_DOWN = (
+    "It seems to be upside down, with its door at the top or its gable at the bottom. Reverse its "
+    'rows, so that they run from the top, or give the columns "x", "y" and "width_mm".'
+)
 
 
 def pattern_from_grid(
@@ -35,12 +39,13 @@ def pattern_from_grid(
     the facade's width and height, the cells are square. A model that has not cracked gives a
     pattern without cracks.
     """
-    if isinstance(grid, Path):
-        grid, found_m = read_grid(grid)
-        size_m = size_m or found_m
-    widths = _checked(np.asarray(grid, float))
+    cells, found_m = read_grid(grid) if isinstance(grid, Path) else Grid(np.asarray(grid, float))
+    widths = _checked(cells)
+    if not found_m and _is_upside_down(np.isnan(widths)):
+        raise UnreadableFile(UPSIDE_DOWN)
     rows, columns = widths.shape
-    size = np.array(size_m or (NOMINAL_HEIGHT_M * columns / rows, NOMINAL_HEIGHT_M)).round(3)
+    nominal_m = (NOMINAL_HEIGHT_M * columns / rows, NOMINAL_HEIGHT_M)
+    size = np.array(size_m or found_m or nominal_m).round(3)
     try:
         return Pattern(facade=_facade(np.isnan(widths), size), cracks=_cracks(widths, size))
     except ValidationError as error:
@@ -61,10 +66,20 @@ def _checked(widths: Floats) -> Floats:
         )
     if np.isinf(widths).any() or (widths > 1000).any():
         raise UnreadableFile("It has cracks over 1,000 mm wide. Give the widths in mm.")
-    known = ~np.isnan(widths)
-    if known.mean() < 0.5 and not (widths < NARROWEST_MM / 10).any():
-        return np.nan_to_num(widths)[::-1]  # Only the cracked cells were filled in.
-    return widths[ndimage.find_objects(known.astype(int))[0]][::-1]
+    if has_only_cracks(widths):
+        return np.nan_to_num(widths)[::-1]
+    return widths[ndimage.find_objects((~np.isnan(widths)).astype(int))[0]][::-1]
+
+
+def _is_upside_down(void: NDArray[np.bool_]) -> bool:
+    """Doors stand on the ground, and a gable leaves sky in the two top corners."""
+    holes, _ = ndimage.label(void)
+    boxes = [box for box in ndimage.find_objects(holes) if void[box].all()]
+    levels = [rows for rows, across in boxes if 0 < across.start < across.stop < void.shape[1]]
+    if any(rows.start == 0 for rows in levels):
+        return False
+    hanging_door = any(rows.stop == len(void) for rows in levels)
+    return hanging_door or bool(void[0, [0, -1]].all() and not void[-1, [0, -1]].any())
 
 
 def _facade(void: NDArray[np.bool_], size: Floats) -> Facade:

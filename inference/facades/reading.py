@@ -3,10 +3,13 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pillow_heif
+
 from crackgen import Pattern
+from crackgen.images import UnreadableFile
 from inference.facades import grid_files
 from inference.facades.grids import NARROWEST_MM, pattern_from_grid
-from inference.facades.photos import HEIF_SUFFIXES, open_photo
+from inference.facades.photos import open_photo
 from inference.similarity.drawings import read_pattern
 from inference.similarity.errors import NotAPattern
 
@@ -15,16 +18,22 @@ UNCRACKED = (
     f"The grid has no line of cells that are open by {NARROWEST_MM} mm or more. "
     "If its widths are in metres, multiply them by 1,000."
 )
+TO_CONVERT = {
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), "It is a workbook. Save the grid's sheet as CSV."),
+    **dict.fromkeys((".pdf", ".svg", ".dxf", ".dwg"), "Export or scan the drawing as PNG or JPEG."),
+}
 
 
 def read_facade(path: Path, *, size_m: tuple[float, float] | None = None) -> Pattern:
     """Pattern JSON, a drawing, or a grid of crack widths, which alone takes the facade's size."""
     suffix = path.suffix.lower()
+    if suffix in TO_CONVERT:
+        raise UnreadableFile(TO_CONVERT[suffix])
     if suffix in grid_files.SUFFIXES:
         if not (pattern := pattern_from_grid(path, size_m=size_m)).cracks:
             raise NotAPattern(UNCRACKED)
         return pattern
-    if suffix not in HEIF_SUFFIXES:
+    if not pillow_heif.is_supported(path):  # Phones also send HEIC under the name of a JPEG.
         return read_pattern(path)
     with TemporaryDirectory() as folder:
         open_photo(path).save(copy := Path(folder, "drawing.bmp"))

@@ -32,9 +32,9 @@ def test_a_smeared_noisy_crack_is_one_line_with_its_peak_widths():
     assert_is_that_wall(pattern_from_grid(0 * cracked_wall() + band + noise))
 
 
-def points(path, widths):
+def points(path, widths, heading="Crack width"):
     table = pd.DataFrame({"Node": 0, "X [mm]": X.ravel(), "Y [mm]": 0, "Z [mm]": Y.ravel()}) * 1000
-    table.assign(**{"Crack width": widths.ravel()}).dropna().to_csv(path, index=False)
+    table.assign(**{heading: widths.ravel()}).dropna().to_csv(path, index=False)
 
 
 SAVERS = {
@@ -47,6 +47,8 @@ SAVERS = {
     ),
     "upward.csv": lambda path, w: pd.DataFrame(w, Y[:, 0], X[0])[::-1].to_csv(path),
     "points.csv": points,
+    "metres.csv": lambda path, w: points(path, w / 1000, "Ecw1 [m]"),
+    "microns.csv": lambda path, w: points(path, w * 1000, "width_µm"),
 }
 
 
@@ -56,10 +58,19 @@ def test_every_way_of_saving_a_grid_gives_the_same_pattern(tmp_path, name):
     assert_is_that_wall(pattern_from_grid(tmp_path / name))
 
 
-def test_a_sound_wall_has_no_cracks_and_empty_cells_around_a_crack_are_wall():
+def test_a_sound_wall_has_no_cracks_and_empty_cells_around_a_crack_are_wall(tmp_path):
     assert pattern_from_grid(np.full((5, 9), 0.02)).cracks == ()
-    sparse = pattern_from_grid(np.where(cracked_wall() > 0, cracked_wall(), np.nan))
-    assert (sparse.facade.width_m, sparse.facade.openings, len(sparse.cracks)) == (8, (), 1)
+    sparse = np.where(cracked_wall() > 0, cracked_wall(), np.nan)
+    nodes = pd.DataFrame({"x": X.ravel(), "y": Y.ravel(), "w": sparse.ravel()})
+    nodes.to_csv(listed := tmp_path / "listed.csv", index=False)
+    pd.DataFrame(sparse, Y[:, 0], X[0]).to_csv(labelled := tmp_path / "labelled.csv")
+    for found in map(pattern_from_grid, (sparse, listed, labelled)):
+        assert (found.facade.width_m, found.facade.openings, len(found.cracks)) == (8, (), 1)
+    nodes.dropna().to_csv(listed, index=False)
+    pd.DataFrame(sparse).to_csv(bare := tmp_path / "bare.csv", header=False, index=False)
+    for path in (listed, bare):
+        with pytest.raises(UnreadableFile, match="edges are not known"):
+            pattern_from_grid(path)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +100,16 @@ def test_the_nodes_of_an_irregular_mesh_give_the_same_crack_and_openings(tmp_pat
     assert door.bounds + window.bounds == pytest.approx((6, 0, 7, 2, 4, 1, 5, 2), abs=0.2)
 
 
+GABLE = np.where(3 - abs(X - 4) / 4 < Y, np.nan, 0)
+
+
+@pytest.mark.parametrize("widths", [cracked_wall(), GABLE])
+def test_a_grid_whose_rows_run_from_the_ground_is_refused(widths):
+    with pytest.raises(UnreadableFile, match="upside down"):
+        pattern_from_grid(widths[::-1])
+
+
 def test_the_sky_beside_a_gable_gives_its_outline():
-    facade = pattern_from_grid(np.where(3 - abs(X - 4) / 4 < Y, np.nan, 0)).facade
+    facade = pattern_from_grid(GABLE).facade
     corners = [(0, 0), (8, 0), (8, 2), (4, 3), (0, 2)]
     assert np.array(facade.outline_m) == pytest.approx(np.array(corners), abs=0.2)

@@ -4,11 +4,12 @@ import numpy as np
 import pillow_heif
 import pytest
 import shapely
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from crackgen.images import UnreadableFile
 from inference.facades.photos import open_photo
 from inference.facades.proposals import propose_traces
+from inference.facades.reading import read_facade
 from inference.facades.tracings import Tracing
 from inference.segmentation.cards import starter_of
 from inference.segmentation.files import load_model
@@ -37,6 +38,14 @@ def test_a_photo_comes_upright_however_the_camera_was_held(orientation):
         assert np.asarray(open_photo(BytesIO(content))).mean(2) == pytest.approx(
             np.asarray(upright).mean(2), abs=60
         )
+
+
+def test_a_sketch_in_heic_is_read_even_under_the_name_of_a_jpeg(tmp_path):
+    pen = ImageDraw.Draw(sketch := Image.new("RGB", (450, 200), "white"))
+    pen.rectangle((25, 25, 425, 145), None, "black", 2)
+    pen.line((77, 25, 157, 97), "black", 2)
+    (tmp_path / "IMG_1.jpg").write_bytes(heic(sketch))
+    assert len(read_facade(tmp_path / "IMG_1.jpg").cracks) == 1
 
 
 def test_a_heic_that_is_cut_short_is_refused():
