@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crackgen import Pattern
+from crackgen import Crack, Pattern
 from crackgen.images import UnreadableFile
 from fissura import storage
 from fissura.errors import Refused
@@ -62,8 +62,16 @@ def answer(
         return _unread(str(error), name=name, inside=inside, measured_mm=width_mm)
     except UnreadableFile as error:
         raise Refused(f"{name}: {error}") from error
-    pattern = pattern.with_widest(width_mm) if width_mm else pattern
-    return _ranked(pattern, name=name, top=top, inside=inside)
+    return _ranked(_measured(pattern, width_mm), name=name, top=top, inside=inside)
+
+
+def _measured(pattern: Pattern, width_mm: float | None) -> Pattern:
+    """Widths that are all 0 are unknown. Where only some are known, those stay as measured."""
+    cracks = (c if c.widest_mm else Crack(points_m=c.points_m) for c in pattern.cracks)
+    pattern = pattern.model_copy(update={"cracks": tuple(cracks)})
+    if not width_mm:
+        return pattern
+    return pattern.with_widest(width_mm) if pattern.widest_mm else pattern.assuming(width_mm)
 
 
 def _answer_tracing(

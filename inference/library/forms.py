@@ -11,6 +11,19 @@ from inference.library.queries import MAX_BYTES, SIDES_M, WIDTHS_MM
 PHOTOS = ",".join(["image/*", *HEIF_SUFFIXES])
 
 
+class LengthField(forms.FloatField):
+    """As text, since a browser's number field would drop a decimal comma and make 0,5 into 5."""
+
+    widget = forms.TextInput({"inputmode": "decimal", "size": 8})
+
+    def __init__(self, label: str, limits: tuple[float, float], **options: Any) -> None:
+        low, high = limits
+        super().__init__(label=label, required=False, min_value=low, max_value=high, **options)
+
+    def to_python(self, value: Any) -> float | None:
+        return super().to_python(value and value.replace(",", "."))
+
+
 class PhotoForm(forms.Form):
     photo = forms.FileField(
         validators=[at_most(MAX_BYTES)],
@@ -20,17 +33,11 @@ class PhotoForm(forms.Form):
 
 
 class WidthForm(forms.Form):
-    width_mm = forms.FloatField(
-        label="Widest crack (mm)",
-        required=False,
-        min_value=WIDTHS_MM[0],
-        max_value=WIDTHS_MM[1],
+    width_mm = LengthField(
+        "Widest crack (mm)",
+        WIDTHS_MM,
         help_text="A line drawing does not show widths. Severity can be scored only with one.",
     )
-
-
-def _side(label: str) -> forms.FloatField:
-    return forms.FloatField(label=label, required=False, min_value=SIDES_M[0], max_value=SIDES_M[1])
 
 
 class QueryForm(WidthForm):
@@ -41,8 +48,8 @@ class QueryForm(WidthForm):
         help_text="A scanned sketch, a pattern's JSON, or a grid of crack widths as CSV or NPY.",
     )
     inside = forms.BooleanField(label="Seen from inside", required=False)
-    width_m = _side("Facade's width (m)")
-    height_m = _side("Facade's height (m)")
+    width_m = LengthField("Facade's width (m)", SIDES_M)
+    height_m = LengthField("Facade's height (m)", SIDES_M)
 
     def clean(self) -> dict[str, Any]:
         size_m = [self.cleaned_data.pop(side, None) for side in ("width_m", "height_m")]

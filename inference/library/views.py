@@ -26,7 +26,7 @@ PATIENCE_S = 1.5
 
 
 def _query(request: UserRequest, pk: int) -> Query:
-    return get_object_or_404(Query.objects.readable_by(request.user), pk=pk)
+    return get_object_or_404(Query.objects.readable_by(request.user).select_related("job"), pk=pk)
 
 
 def _own(request: UserRequest, pk: int) -> Query:

@@ -48,6 +48,9 @@ def trace_the_photo(page, inspect):
     corners = [(x, scenes.PHOTO_PX[1] - y) for x, y in scenes.CORNERS_PX]
     click_on(page, [corners[n] for n in (2, 0, 3, 1)], scenes.PHOTO_PX)
     page.get_by_label("Width (m)").fill("8")
+    page.get_by_label("Height (m)").press_sequentially("3000")
+    press(page, "Straighten the photo")
+    expect(page.locator("#complaint")).to_have_text("Height (m) takes a number from 0.1 to 500.")
     page.get_by_label("Height (m)").fill("3")
     expect(page.locator("#matches")).to_contain_text("narrowest crack that this photo can show")
     inspect(page, "editor-corners")
@@ -102,10 +105,10 @@ def test_from_a_skewed_photo_to_a_saved_case(tmp_path, new_page, inspect):
 
         saved(page)
         page.route("**/tracing/", lambda route: route.abort())
-        page.get_by_label("Start (mm)").fill("12")
+        page.get_by_label("Start (mm)").press_sequentially("12,5")
         expect(page.locator("#saving")).to_contain_text("kept on this device")
         page.reload()
-        expect(page.get_by_label("Start (mm)")).to_have_value("12")
+        expect(page.get_by_label("Start (mm)")).to_have_value("12.5")
         page.unroute("**/tracing/")
         expect(page.locator("#matches")).to_contain_text("category 3")
         inspect(page, "editor-cracks")

@@ -4,7 +4,7 @@ import { byId, say } from "../page";
 import { distance, inverse, type Point, scaling, through } from "./perspective";
 import type { Photo, Shape, Stage } from "./stage";
 import { Corners, Cracks, type Handle, Openings, Outline, type Tool } from "./tools";
-import { box, outlineOf, type Sheet, toFractions } from "./tracing";
+import { box, facadeOf, outlineOf, type Sheet, toFractions } from "./tracing";
 
 export type ToolName = "corners" | "outline" | "openings" | "cracks";
 
@@ -54,8 +54,9 @@ export class Editor {
 
   choose(name: ToolName): void {
     this.tool.finish();
-    this.name = name;
-    this.complain();
+    const wrongSize = document.querySelector<HTMLInputElement>("#size :invalid");
+    if (!wrongSize) this.name = name;
+    this.complain(wrongSize?.validationMessage);
     this.refresh();
   }
 
@@ -72,7 +73,7 @@ export class Editor {
 
   frame(): void {
     const photo = box([0, 0], [1, 1]).map((p) => through(this.tools.corners.placing, p));
-    this.stage.frame(this.raw ? photo : outlineOf(this.sheet.tracing));
+    this.stage.frame(this.raw ? photo : facadeOf(this.sheet.tracing));
   }
 
   refresh(): void {

@@ -15,6 +15,19 @@ interface List {
 
 const inputsOf = (row: Element) => [...row.querySelectorAll("input")];
 
+/** The fields are text, since a number field would drop a decimal comma and make 0,5 into 5. */
+const numberIn = ({ value }: HTMLInputElement) =>
+  value.trim() ? Number(value.replace(",", ".")) : null;
+
+function validate(input: HTMLInputElement): void {
+  const [low = 0, high = 0] = (input.dataset.range ?? "").split(" ").map(Number);
+  const value = numberIn(input);
+  const fits = value === null ? !input.required : value >= low && value <= high;
+  const name = input.parentElement?.textContent;
+  input.setCustomValidity(fits ? "" : `${name} takes a number from ${low} to ${high}.`);
+  input.ariaInvalid = fits ? null : "true";
+}
+
 /** Rows are kept and refilled, not rebuilt, so that the focus stays where it is. */
 function connect(editor: Editor, id: string, list: List, event: "input" | "change"): void {
   const element = byId(id);
@@ -29,18 +42,18 @@ function connect(editor: Editor, id: string, list: List, event: "input" | "chang
       for (const number of row.querySelectorAll("[data-number]")) number.textContent = `${n + 1}`;
       for (const [column, input] of inputsOf(row).entries()) {
         const value = rows[n]?.[column] ?? null;
-        const same = (input.value ? input.valueAsNumber : null) === value;
-        if (!same) input.value = `${value ?? ""}`;
+        if (numberIn(input) !== value) input.value = `${value ?? ""}`;
+        validate(input);
       }
     }
   };
   element.addEventListener(event, ({ target }) => {
     const inputs = inputsOf(element.children[rowOf(target)] as Element);
-    for (const input of inputs) input.ariaInvalid = input.checkValidity() ? null : "true";
-    editor.complain((target as HTMLInputElement).validationMessage);
-    if (inputs.some((input) => input.ariaInvalid)) return;
-    const values = inputs.map((input) => (input.value ? input.valueAsNumber : null));
-    list.typed?.(rowOf(target), values);
+    inputs.forEach(validate);
+    const wrong = inputs.find((input) => input.ariaInvalid);
+    editor.complain(wrong?.validationMessage);
+    if (wrong) return;
+    list.typed?.(rowOf(target), inputs.map(numberIn));
     editor.sheet.commit();
   });
   element.addEventListener("click", ({ target }) => {
@@ -59,9 +72,7 @@ function connect(editor: Editor, id: string, list: List, event: "input" | "chang
 export function connectFields(editor: Editor): void {
   const now = () => editor.sheet.tracing;
   const size: List = {
-    rows: () => [
-      now().size_m ?? inputsOf(byId("size")).map((input) => input.valueAsNumber || null),
-    ],
+    rows: () => [now().size_m ?? inputsOf(byId("size")).map((input) => numberIn(input) || null)],
     typed(_, [width, height]) {
       if (width && height) now().size_m = [width, height];
     },

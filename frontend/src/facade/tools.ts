@@ -124,11 +124,17 @@ export class Outline extends Tool {
     }));
   }
 
-  /** On the rectangle, at a pitch of about 35 degrees. */
+  /** On the outline's highest edge, at a pitch of about 35 degrees. */
   addGable(): void {
-    const [width, height] = this.sheet.tracing.size_m ?? [1, 1];
-    const ridge = rounded([width / 2, height + 0.35 * width]);
-    this.sheet.tracing.outline_m = box([0, 0], [width, height]).toSpliced(3, 0, ridge);
+    this.finish();
+    const ring = outlineOf(this.sheet.tracing);
+    const ridges = ring.map(([x, y], n) => {
+      const [nextX, nextY] = ring[(n + 1) % ring.length] as Point;
+      return rounded([(x + nextX) / 2, (y + nextY) / 2 + 0.35 * Math.abs(nextX - x)]);
+    });
+    const heights = ridges.map(([, y]) => y);
+    const edge = heights.indexOf(Math.max(...heights));
+    this.sheet.tracing.outline_m = ring.toSpliced(edge + 1, 0, ridges[edge] as Point);
     this.sheet.commit();
   }
 }

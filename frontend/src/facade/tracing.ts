@@ -1,6 +1,7 @@
 /** What is drawn, as inference/facades/tracings.py describes it, and its history. */
 
 import {
+  distance,
   fromSquare,
   inverse,
   type Matrix,
@@ -27,6 +28,8 @@ export interface Tracing {
 
 export const MOST_CRACKS = 200;
 const MOST_UNDOS = 200;
+/** Towards its horizon a photo runs off without end. This is in distances to the rectangle. */
+const FARTHEST = 2;
 
 export const unmeasured = (points_m: Point[]): Trace => ({
   points_m,
@@ -51,6 +54,21 @@ export function toFractions({ corners, size_m }: Tracing): Matrix | undefined {
   if (!size_m) return undefined;
   const toSquare = scaling(1 / size_m[0], 1 / size_m[1]);
   return corners.length ? times(fromSquare(corners), toSquare) : toSquare;
+}
+
+/** Places that span the facade. A small rectangle is a part of it, so the photo stands in. */
+export function facadeOf(tracing: Tracing): Point[] {
+  const { corners, outline_m } = tracing;
+  const toPhoto = toFractions(tracing);
+  const isSmall =
+    corners.length && corners.every((a) => corners.every((b) => distance(a, b) < 0.5));
+  if (outline_m || !toPhoto || !isSmall) return outlineOf(tracing);
+  const toMetres = inverse(toPhoto);
+  const [a, b, c] = toMetres[2];
+  const steps = [0, 0.25, 0.5, 0.75, 1];
+  const places = steps.flatMap((x) => steps.map((y): Point => [x, y]));
+  const near = places.filter(([x, y]) => a * x + b * y + c > 1 / FARTHEST);
+  return [...outlineOf(tracing), ...near.map((place) => through(toMetres, place))];
 }
 
 /** When the corners or the size are corrected, what was drawn stays where it is on the photo. */

@@ -36,7 +36,9 @@ class ProposalsSerializer(serializers.Serializer[Any]):
 
 
 def traced_by(user: User, pk: int) -> Query:
-    return get_object_or_404(Query.objects.visible_to(user).filter(traced__isnull=False), pk=pk)
+    """With its job, which the next stroke may replace at any moment."""
+    traced = Query.objects.visible_to(user).filter(traced__isnull=False)
+    return get_object_or_404(traced.select_related("job"), pk=pk)
 
 
 def as_stored(query: Query) -> dict[str, Any]:

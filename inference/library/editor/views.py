@@ -45,7 +45,7 @@ def live(request: UserRequest, pk: int) -> HttpResponse:
     if not query.answer and query.job:
         with suppress(Job.DoesNotExist):  # The next stroke has replaced it.
             wait_for(query.job, seconds=PATIENCE_S)
-        query.refresh_from_db()
+        query = traced_by(request.user, pk)
     context = {"query": query, "findings": findings_of(query)}
     waiting = not query.answer and query.job and query.job.unfinished
     return render(request, "library/live.html", context, status=202 if waiting else 200)

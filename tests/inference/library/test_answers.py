@@ -63,6 +63,15 @@ def test_a_wide_crack_is_flagged_even_if_nothing_is_recognised(engineer, ask, dr
     assert {match["severity"] for match in partly.answer["matches"]} == {None}
 
 
+def test_a_width_of_nought_is_unknown_and_a_given_width_hides_no_measured_one(engineer, ask):
+    wall = pattern(LEFT, 20)
+    wall["cracks"].append({"points_m": SAGGING, "widths_mm": [0, 0]})
+    answer = ask(json.dumps(wall).encode())
+    assert answer["matches"][0]["severity"] is None
+    engineer.post(f"/queries/{answer['id']}/", {"width_mm": "0,5"})
+    assert [each["widest_mm"] for each in Query.objects.first().answer["cracks"]] == [20, 0.5]
+
+
 def test_the_range_of_a_score_holds_four_raters_in_five():
     chances = ([0, 0.05, 0.1, 0.85], [0.1, 0.3, 0.55, 0.05], [0.25] * 4)
     assert [Score("", 2, each).span for each in chances] == ["3", "1 to 2", "0 to 3"]
