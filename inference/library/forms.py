@@ -14,7 +14,7 @@ PHOTOS = ",".join(["image/*", *HEIF_SUFFIXES])
 class LengthField(forms.FloatField):
     """As text, since a browser's number field would drop a decimal comma and make 0,5 into 5."""
 
-    widget = forms.TextInput({"inputmode": "decimal", "size": 8})
+    widget = forms.TextInput({"inputmode": "decimal"})
 
     def __init__(self, label: str, limits: tuple[float, float], **options: Any) -> None:
         low, high = limits
