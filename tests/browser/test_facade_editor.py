@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks.server import Server
 from tests.browser.steps import create_account, follow, press
+from tests.homes import with_small_library
 from tests.inference.facades import scenes
 from tests.support import encode, photo
 
@@ -96,7 +97,7 @@ def draw_without_a_mouse(page, inspect):
 
 
 def test_from_a_skewed_photo_to_a_saved_case(tmp_path, new_page, inspect):
-    with Server(tmp_path, "--no-demo") as server:
+    with Server(with_small_library(tmp_path), "--no-demo") as server:
         page = new_page()
         create_account(page, server.admin_link, "engineer")
         follow(page, "Query")
