@@ -133,7 +133,8 @@ def _from_cells(rows: list[Row]) -> Grid:
     if _is_scale(np.array([_value(cell) for cell in top[1:]]).clip(max=1e9)):
         top[0] = top[0] if np.isfinite(_value(top[0])) else ""  # Such as "y/x", in the corner.
     values = _numbers(rows, range(count))
-    if has_only_cracks(values) and not _is_scale(values[0, 1:]):
+    is_labelled = _is_scale(values[0, 1:]) and _is_scale(values[1:, 0])
+    if count > 1 and not is_labelled and has_only_cracks(values[1:, 1:]):
         raise UnreadableFile(ONLY_CRACKS)
     values = values[:, ~np.isnan(values).all(axis=0)]
     if min(values.shape) < 3:

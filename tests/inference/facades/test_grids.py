@@ -67,7 +67,7 @@ def test_a_sound_wall_has_no_cracks_and_empty_cells_around_a_crack_are_wall(tmp_
     for found in map(pattern_from_grid, (sparse, listed, labelled)):
         assert (found.facade.width_m, found.facade.openings, len(found.cracks)) == (8, (), 1)
     nodes.dropna().to_csv(listed, index=False)
-    pd.DataFrame(sparse).to_csv(bare := tmp_path / "bare.csv", header=False, index=False)
+    pd.DataFrame(sparse).to_csv(bare := tmp_path / "bare.csv", index=False)
     for path in (listed, bare):
         with pytest.raises(UnreadableFile, match="edges are not known"):
             pattern_from_grid(path)
