@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from crackgen import Pattern
+from crackgen import Facade, Pattern
 from crackgen.patterns import Floats
 from inference.facades.rectifying import UNIT_SQUARE
 
@@ -19,6 +19,13 @@ def px_a_m(pattern: Pattern) -> float:
     return float(min(BOX_PX / pattern.facade.size))
 
 
+def laid_over(other: Pattern, facade: Facade) -> list[Floats]:
+    """Its cracks, stretched to this facade. A plain wall ends at the eaves of a gabled one."""
+    height_m = facade.height_m if other.facade.outline_m else facade.eaves_m
+    stretch = (facade.width_m, height_m) / other.facade.size
+    return [np.array(crack.points_m) * stretch for crack in other.cracks]
+
+
 def draw_plate(
     pattern: Pattern,
     *,
@@ -26,14 +33,14 @@ def draw_plate(
     shares: Sequence[float] = (),
     other: Pattern | None = None,
 ) -> Image.Image:
-    """A crack is drawn the thicker, the greater its share. `other` is stretched to this facade."""
+    """A crack is drawn the thicker, the greater its share."""
     facade, scale = pattern.facade, px_a_m(pattern)
     size_px = np.maximum(1, (facade.size * scale).round().astype(int))
     image = Image.new("RGB", tuple((size_px + 2 * MARGIN_PX).tolist()), "white")
     pen = ImageDraw.Draw(image)
 
-    def placed(points_m: object, of: Pattern = pattern) -> Floats:
-        unit = np.reshape(np.array(points_m), (-1, 2)) / of.facade.size
+    def placed(points_m: object) -> Floats:
+        unit = np.reshape(np.array(points_m), (-1, 2)) / facade.size
         return MARGIN_PX + (unit * (1, -1) + (0, 1)) * size_px
 
     def shape(ring: Floats, fill: str) -> None:
@@ -48,8 +55,8 @@ def draw_plate(
     shape(placed(facade.outline_m or UNIT_SQUARE * facade.size), MASONRY)
     for o in facade.openings:
         shape(placed(UNIT_SQUARE * (o.width_m, o.height_m) + (o.x_m, o.y_m)), GLASS)
-    for crack in other.cracks if other else ():
-        stroke(placed(crack.points_m, other or pattern), OTHER, 30)
+    for points_m in laid_over(other, facade) if other else ():
+        stroke(placed(points_m), OTHER, 30)
     lines = [placed(crack.points_m) for crack in pattern.cracks]
     for line, share in zip(lines, shares or [0.5] * len(lines), strict=True):
         stroke(line, "white", round(12 + 12 * share))

@@ -111,9 +111,8 @@ def _elevation(elevation: Query, findings: Findings) -> Iterator[Flowable]:
         yield said(answer["reason"])
     yield said(f"{NOT_VALIDATED} {findings.standing} {findings.circularity}")
     if findings.matches:
-        yield KeepTogether(
-            [said("Nearest in the library", HEADING), _matches(findings), said(findings.scale)]
-        )
+        heading = said("Nearest in the library, as seen from outside", HEADING)
+        yield KeepTogether([heading, _matches(findings), said(findings.scale)])
 
 
 def _score(score: Score) -> str:

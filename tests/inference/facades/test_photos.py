@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 
 from crackgen.images import UnreadableFile
 from inference.facades.photos import open_photo
+from inference.facades.plates import laid_over
 from inference.facades.proposals import propose_traces
 from inference.facades.reading import read_facade
 from inference.facades.tracings import Tracing
@@ -46,6 +47,12 @@ def test_a_sketch_in_heic_is_read_even_under_the_name_of_a_jpeg(tmp_path):
     pen.line((77, 25, 157, 97), "black", 2)
     (tmp_path / "IMG_1.jpg").write_bytes(heic(sketch))
     assert len(read_facade(tmp_path / "IMG_1.jpg").cracks) == 1
+
+
+def test_a_plain_wall_is_laid_over_a_gabled_one_below_its_eaves():
+    plain = Tracing(size_m=(4, 2), cracks=[{"points_m": [(1, 2), (2, 1)]}]).as_drawn()
+    gabled = Tracing(size_m=(8, 3), outline_m=[(0, 0), (8, 0), (8, 3), (4, 6), (0, 3)]).facade()
+    assert laid_over(plain, gabled)[0].tolist() == [[2, 3], [4, 1.5]]
 
 
 def test_a_heic_that_is_cut_short_is_refused():
