@@ -20,7 +20,7 @@ class LengthField(forms.FloatField):
         low, high = limits
         super().__init__(label=label, required=False, min_value=low, max_value=high, **options)
 
-    def to_python(self, value: Any) -> float | None:
+    def to_python(self, value: Any) -> Any:
         return super().to_python(value and value.replace(",", "."))
 
 
