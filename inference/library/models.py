@@ -163,7 +163,10 @@ class Entry(models.Model):
 
     class Meta:
         ordering = ["pk"]
-        indexes = [models.Index("source", name="in_use", condition=models.Q(retired=False))]
+        indexes = [
+            models.Index("source", name="in_use", condition=models.Q(retired=False)),
+            models.Index("retired", name="retired_entries", condition=models.Q(retired=True)),
+        ]
 
     def __str__(self) -> str:
         return f"{self.archetype}: {self.name}" if self.archetype else self.name

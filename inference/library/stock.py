@@ -23,7 +23,8 @@ def entries() -> QuerySet[Entry]:
 
 def revision() -> str:
     """Entries are only ever added or retired, so this changes whenever the library does."""
-    return "{count}:{last}".format(**entries().aggregate(count=Count("pk"), last=Max("pk")))
+    last = Entry.objects.aggregate(last=Max("pk"))["last"]
+    return f"{Entry.objects.filter(retired=True).count()}:{last}"
 
 
 def announce_change() -> None:
