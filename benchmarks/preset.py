@@ -33,8 +33,8 @@ def full_size_step_s(examples: Examples, split: Split) -> float:
 def main() -> None:
     paper = Recipe.paper(narrowing=NARROWING)
     step_s = full_size_step_s(*simulate(TEST_SEEDS[0]).case(CASES[0])[:2])
-    scores = "Narrowed preset", "Fissura", "Fissura, half the pairs"
-    table("Raters", "Case", *scores, "Preset, scaled", "Narrowed preset", "Fissura")
+    scores = "R², narrowed preset", "R², Fissura", "R², half the pairs"
+    table("Raters", "Case", *scores, "Time, full preset", "Time, narrowed", "Time, Fissura")
     for title, names in COMPARED.items():
         campaign = simulate(TEST_SEEDS[0], opinion=OPINIONS[title])
         for case in (case for case in CASES if case.name in names):

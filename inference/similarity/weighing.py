@@ -14,7 +14,7 @@ HIDDEN = 128
 FIRST_WEIGHTS = {"pattern": (0.5, 0.02), "severity": (0.02, 1.0)}
 """For the measures of shape and of size, where a question's wording says which it asks about."""
 OTHER_FIRST_WEIGHTS = (0.5, 0.25)
-WEIGHT_COST, HIDDEN_COST, CORRECTION_COST, QUESTION_COST = 5.0, 0.3, 30.0, 60.0
+WEIGHT_COST, HIDDEN_COST, CORRECTION_COST, QUESTION_COST, SHIFT_COST = 2, 0.1, 60, 60, 50
 """What it costs to move from the start, beside the log-likelihood of a question's ratings."""
 
 
@@ -54,11 +54,15 @@ class Weighing(nn.Module):
 
     def cost_of_leaving(self, start: Self) -> Tensor:
         """A prior about the start. A question whose ratings need no corrections gets none."""
-        corrections = self.corrections - start.corrections
+        corrections, hidden = self.corrections - start.corrections, self.hidden - start.hidden
+        # A trained start's corrections also shift when the hidden layer under them moves.
+        moved = torch.vstack([hidden, self.offsets - start.offsets])
+        shifts = torch.tensordot(moved, start.corrections, 1)
         cost: Tensor = (
             WEIGHT_COST * (self.weights - start.weights).square().sum()
-            + HIDDEN_COST * (self.hidden - start.hidden).square().sum()
+            + HIDDEN_COST * hidden.square().sum()
             + CORRECTION_COST * corrections.square().sum()
             + QUESTION_COST * torch.linalg.vector_norm(corrections, dim=(0, 2)).sum()
+            + SHIFT_COST * torch.linalg.vector_norm(shifts, dim=(0, 2)).sum()
         )
         return cost

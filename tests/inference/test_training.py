@@ -16,6 +16,7 @@ from inference.similarity.files import load_network
 from inference.similarity.fitting import Training
 from inference.similarity.network import new_network
 from inference.similarity.scores import macro_mae, r_squared
+from inference.similarity.splits import Split
 from tests.labelling.test_campaign_pages import upload_images
 from tests.support import ANSWERS, add_raters, make_campaign, photo, rate
 
@@ -53,6 +54,13 @@ def test_it_learns_from_scratch(examples):
     assert card.pairs == {"fit": 270, "validation": 30, "test": 100, "dropped": 0}
     assert card.scores["pattern"].r2 > 0.6
     assert card.scores["pattern"].ma_mae < 0.6 * card.scores["pattern"].baseline_ma_mae
+
+
+def test_a_few_pairs_do_not_spoil_the_starter(examples):
+    rows = np.arange(len(examples.pairs))
+    split = Split(fit=rows[:60], validation=rows[60:70], test=rows[70:], dropped=0)
+    _, card = complete(Training(examples, Recipe(), start=load_network(STARTER), split=split))
+    assert min(score.r2 for score in card.scores.values()) > 0.8
 
 
 def test_a_resumed_training_equals_an_unbroken_one(examples):
