@@ -40,3 +40,11 @@ window.addEventListener("pageshow", () => {
 document.addEventListener("change", (event) => {
   (event.target as Element).closest<HTMLFormElement>("form[data-instant]")?.requestSubmit();
 });
+
+// Where the decimal mark is a point, a number field drops a comma, and 3,5 would become 35.
+document.addEventListener("beforeinput", ({ target, data }) => {
+  const field = target as HTMLInputElement;
+  if (field.type !== "number" || !(0.5).toLocaleString().includes(".")) return;
+  if (data?.includes(",")) field.setCustomValidity("Delete this, and use a point, not a comma.");
+  else if (!data || data.includes(".")) field.setCustomValidity("");
+});

@@ -4,12 +4,13 @@ from playwright.sync_api import expect
 
 from benchmarks.server import Server
 from tests.browser.steps import create_account, follow, press
+from tests.homes import with_small_library
 from tests.support import NEW_MODEL
 
 
 def test_from_photos_and_masks_to_an_active_model(new_page, inspect, data, tmp_path):
     photos, page = data / "mortar-photos/val", new_page()
-    with Server(tmp_path, "--no-demo") as server:
+    with Server(with_small_library(tmp_path), "--no-demo") as server:
         create_account(page, server.admin_link, "admin")
         for link in ("Models", "Mortar", "Upload images and masks"):
             follow(page, link)

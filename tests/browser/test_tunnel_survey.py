@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from benchmarks.server import Server
 from inference.tunnels.simulation.scans import Scan
 from tests.browser.steps import create_account, follow, press
+from tests.homes import with_small_library
 from tests.inference.surveys.test_outputs import text_of
 from tests.support import eventually
 
@@ -15,7 +16,7 @@ SLOW = {"timeout": 180_000}
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("home"), "--no-demo") as server:
+    with Server(with_small_library(tmp_path_factory.mktemp("home")), "--no-demo") as server:
         yield server
 
 

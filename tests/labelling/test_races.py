@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchmarks.server import Server
+from tests.homes import with_small_library
 from tests.support import ANSWERS
 
 RATERS = 12
@@ -21,7 +22,7 @@ print(all(p.free + p.assignments.count() == 3 for p in Places.objects.all()) and
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("races"), "--no-demo") as server:
+    with Server(with_small_library(tmp_path_factory.mktemp("races")), "--no-demo") as server:
         server.admin = server.run("adduser", "admin", "--role", "admin", "--token")
         yield server
 

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from benchmarks.server import FISSURA, Server
+from tests.homes import with_small_library
 from tests.support import NEW_MODEL, eventually
 
 TRAIN = """
@@ -41,7 +42,9 @@ def all_gone(processes):
 
 
 def test_killed_processes_come_back_and_training_resumes(tmp_path, pytestconfig):
-    with Server(tmp_path, "--no-demo", PYTHONPATH=str(pytestconfig.rootpath)) as server:
+    with Server(
+        with_small_library(tmp_path), "--no-demo", PYTHONPATH=str(pytestconfig.rootpath)
+    ) as server:
         server.python(TRAIN)
         eventually(lambda: "checkpoints/" in server.python(LOG))
         service(server, "train").kill()

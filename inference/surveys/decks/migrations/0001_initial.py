@@ -3,9 +3,10 @@
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
-import inference.surveys.decks.fields
 from django.conf import settings
 from django.db import migrations, models
+
+import inference.surveys.decks.fields
 
 
 class Migration(migrations.Migration):
