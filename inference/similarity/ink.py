@@ -1,5 +1,7 @@
 """The pixels of an image on which something is drawn."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -22,9 +24,9 @@ def working_copy(image: Image.Image) -> Pixels:
     if np.median(pixels[::8, ::8].max(axis=2)) < DARK_THEME:
         pixels = ~pixels
     factor = -(-max(pixels.shape[:2]) // WORKING_PX)
-    for axis in (0, 1):
-        pixels = np.minimum.reduceat(pixels, range(0, pixels.shape[axis], factor), axis)
-    return pixels
+    pixels = np.pad(pixels, [*((0, -side % factor) for side in pixels.shape[:2]), (0, 0)], "edge")
+    rows = reduce(np.minimum, (pixels[n::factor] for n in range(factor)))
+    return reduce(np.minimum, (rows[:, n::factor] for n in range(factor)))
 
 
 def is_textured(pixels: Pixels) -> bool:

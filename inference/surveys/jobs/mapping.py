@@ -12,7 +12,7 @@ from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.actions import give_way
 from fissura.jobs.running import Run
-from inference.segmentation.cards import USUAL, Samples
+from inference.segmentation.cards import Samples
 from inference.segmentation.files import Model, load_model
 from inference.segmentation.maps import FIGURES, MAPS, Mapped, Table, write_maps
 from inference.segmentation.rasters import Raster
@@ -31,7 +31,7 @@ def model_of(assessment: Assessment) -> Model:
 
 
 def map_tiles(
-    run: Run, assessment: Assessment, mapper: Mapper, like: Raster, folder: Path
+    run: Run, assessment: Assessment, mapper: Mapper, like: Raster, folder: Path, samples: Samples
 ) -> Table:
     """Each tile is kept as it is done, so that the job can resume. The maps go in the folder."""
     first = not assessment.files
@@ -39,7 +39,7 @@ def map_tiles(
     for done in range(assessment.parts.count(), len(mapper.tiles)):
         news = "Running the model." if first else "Sampling with dropout and augmentation."
         run.write(message=news, progress=0.95 * done / len(mapper.tiles))
-        tile = mapper.map(mapper.tiles[done], FIRST if first else USUAL)
+        tile = mapper.map(mapper.tiles[done], FIRST if first else samples)
         (part := folder / "part.npz").write_bytes(tile.as_bytes(names))
         with storage.stored("parts", [part]) as keys, run.writing():
             assessment.parts.create(number=done, file=keys[part.name])

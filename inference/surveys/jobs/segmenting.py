@@ -4,6 +4,7 @@ from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
 from inference.registry.refusing import refusing
+from inference.segmentation.cards import USUAL
 from inference.segmentation.files import Model
 from inference.segmentation.labels import UNLABELLED
 from inference.segmentation.rasters import Raster, open_raster
@@ -27,7 +28,7 @@ def segment(run: Run, *, survey_id: int, number: int) -> None:
     ):
         zones = _scaled_zones(run, assessment, raster, model)
         mapper = Mapper(raster, zones, model.network.frozen(), model.kind)
-        patches = map_tiles(run, assessment, mapper, raster, folder)
+        patches = map_tiles(run, assessment, mapper, raster, folder, USUAL)
         if not patches["assessed_px"].any():
             raise Refused("The zones leave none of the lining to assess. Remove one.")
         names = [zone["name"] for zone, _ in shaped_zones(assessment)]

@@ -7,7 +7,7 @@ from tests.inference.surveys.steps import depth_map, upload
 
 @pytest.fixture(autouse=True)
 def few_samples(monkeypatch):
-    monkeypatch.setattr("inference.surveys.jobs.mapping.USUAL", Samples(mcd=4, tta=1))
+    monkeypatch.setattr("inference.surveys.jobs.segmenting.USUAL", Samples(mcd=4, tta=1))
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from inference.decks.defects import trace_maps
 from inference.decks.readings import OPINIONS, Reading
 from inference.decks.shapes import parts
 from inference.registry.refusing import refusing
+from inference.segmentation.cards import Samples
 from inference.segmentation.files import Model
 from inference.segmentation.rasters import Raster, open_raster
 from inference.segmentation.rescaling import Mapper
@@ -17,6 +18,9 @@ from inference.surveys.decks import changing, ruling
 from inference.surveys.decks.models import Deck
 from inference.surveys.jobs.mapping import map_tiles, model_of, publishing
 from inference.surveys.models import Assessment
+
+SAMPLES = Samples(tta=8)
+"""Augmented copies cost the most, and their figures settle sooner than those of dropout."""
 
 
 @refusing()
@@ -27,7 +31,7 @@ def segment(run: Run, *, survey_id: int, number: int) -> None:
     with open_raster(deck.input_path, name="The deck") as mosaic, storage.scratch() as folder:
         reading, zone = reading_of(assessment, mosaic, model)
         mapper = Mapper(reading.contrast, [zone], model.network.frozen(), model.kind)
-        patches = map_tiles(run, assessment, mapper, mosaic, folder)
+        patches = map_tiles(run, assessment, mapper, mosaic, folder, SAMPLES)
         if not patches["assessed_px"].any():
             raise Refused("None of the deck holds data. Check its outline and what is left out.")
         if first:

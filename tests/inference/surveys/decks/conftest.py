@@ -6,7 +6,7 @@ from tests.inference.surveys.decks.steps import mosaic, upload
 
 @pytest.fixture(autouse=True)
 def few_samples(monkeypatch):
-    monkeypatch.setattr("inference.surveys.jobs.mapping.USUAL", Samples(mcd=2, tta=1))
+    monkeypatch.setattr("inference.surveys.decks.jobs.segmenting.SAMPLES", Samples(mcd=2, tta=1))
 
 
 @pytest.fixture
