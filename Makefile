@@ -8,11 +8,12 @@ PIP := $(BIN)/pip install --quiet --constraint requirements.lock
 run: .venv/.installed frontend/static/app.js
 	@exec $(BIN)/fissura serve --port $(PORT)
 
-# The tests start many processes, which should not each compile the source. The slowest come first.
+# The tests start many processes, which should not each compile the source.
+# Three workers keep two cores busy while a test waits for its server.
 test: install
 	@$(BIN)/python tests/chromium.py
 	@$(BIN)/python -m compileall -q platform crackgen labelling inference
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 install: .venv/.installed-dev frontend/static/app.js
 

@@ -28,7 +28,7 @@ def cannot_run(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It never happened."

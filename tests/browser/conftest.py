@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests import chromium
 from tests.support import cannot_run
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 
 
@@ -40,6 +40,7 @@ def new_page(browser):
         contexts.append(
             browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options)
         )
+        contexts[-1].set_default_timeout(60_000)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("request", note_request)

@@ -61,7 +61,7 @@ def test_killed_processes_come_back_and_training_resumes(tmp_path, pytestconfig)
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_it_is_private_by_default_and_leaves_no_process_behind(tmp_path, ending):
-    with Server(tmp_path, "--no-demo") as server:
+    with Server(with_small_library(tmp_path), "--no-demo") as server:
         eventually(lambda: service(server, "train"))
         assert server.call("GET", "/campaigns/")[0] == 302
         assert server.call("GET", "/static/app.js")[0] == 200
