@@ -19,6 +19,12 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("quick")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Tests of real servers take longest, so they start first, and no worker is left with them."""
+    items.sort(key=lambda item: not hasattr(item.module, "Server"))
+
+
 @pytest.fixture(scope="session")
 def data():
     """Real files made by others."""

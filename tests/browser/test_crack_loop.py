@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from benchmarks.server import Server
 from benchmarks.sketches import sketch
 from tests.browser.steps import PHONE, create_account, follow, pair_shown, press, rate_by_key
+from tests.homes import with_small_library
 from tests.support import NEW_MODEL
 
 PAIRS = 16
@@ -17,7 +18,7 @@ SCORE = re.compile(r"^[0-3]\.\d \([0-3]( to [1-3])?\)\s*$")
 
 
 def test_rate_train_and_query(tmp_path, new_page, inspect):
-    with Server(tmp_path, "--no-demo") as server:
+    with Server(with_small_library(tmp_path), "--no-demo") as server:
         admin = new_page()
         admin.goto(server.url)
         inspect(admin, "sign-in")

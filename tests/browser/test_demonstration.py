@@ -100,11 +100,12 @@ def test_leaving_a_rater_out_shows_alpha_before_and_after(demonstration, new_pag
     server, cookies = demonstration
     page = new_page(storage_state=cookies)
     page.goto(server.url + PAGES["train/"])
-    before, after = page.get_by_role("row", name="Pattern").first.locator(".number").all()
-    expect(after).to_have_text(before.inner_text())
+    before, after = (page.locator(f"#live td.number:nth-child({column})") for column in (2, 3))
+    expect(after).to_have_text(before.all_inner_texts())
     for number in (7, 8, 9):
         page.get_by_label(f"Simulated {number}").check()
-    expect(after).not_to_have_text(before.inner_text())  # It rises, by a chance amount.
+    # Pairs are dealt at random, so any one question's alpha may stay as it was.
+    eventually(lambda: after.all_inner_texts() != before.all_inner_texts())
 
 
 def test_one_click_removes_it_even_while_its_model_is_active(demonstration, new_page):

@@ -9,6 +9,7 @@ import venv
 import pytest
 
 from benchmarks.server import Server
+from tests.homes import with_small_library
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +48,9 @@ def test_an_installed_copy_serves_pages_and_answers_queries(repository, tmp_path
         subprocess.run([*pip, "wheel", *offline, "-w", tmp_path, repository], check=True)
         (target,) = tmp_path.glob("*.whl")
     subprocess.run([*pip, "install", *offline, "--ignore-installed", target], check=True)
-    with Server(tmp_path, "--no-demo", program=tmp_path / "venv/bin/fissura") as server:
+    with Server(
+        with_small_library(tmp_path), "--no-demo", program=tmp_path / "venv/bin/fissura"
+    ) as server:
         assert server.python("import crackgen; print(crackgen.__file__)").startswith(str(packages))
         for path in ("/login/", "/static/app.css", "/static/rate.js"):
             assert server.call("GET", path)[0] == 200
