@@ -104,8 +104,12 @@ def test_leaving_a_rater_out_shows_alpha_before_and_after(demonstration, new_pag
     expect(after).to_have_text(before.all_inner_texts())
     for number in (7, 8, 9):
         page.get_by_label(f"Simulated {number}").check()
-    # Pairs are dealt at random, so any one question's alpha may stay as it was.
-    eventually(lambda: after.all_inner_texts() != before.all_inner_texts())
+
+    def total(column):
+        """Pairs are dealt at random, so one question's alpha alone may not rise."""
+        return sum(map(float, column.all_inner_texts()))
+
+    eventually(lambda: total(after) > total(before) + 0.02)
 
 
 def test_one_click_removes_it_even_while_its_model_is_active(demonstration, new_page):
