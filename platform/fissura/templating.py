@@ -17,7 +17,14 @@ from fissura.charts import Spec
 
 register = template.Library()
 
-TONES = {"open": "good", "done": "good", "paused": "fair", "running": "fair", "failed": "bad"}
+TONES = {
+    "open": "good",
+    "done": "good",
+    "paused": "fair",
+    "running": "fair",
+    "parked": "fair",
+    "failed": "bad",
+}
 
 
 class FormRenderer(TemplatesSetting):

@@ -7,11 +7,12 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from fissura.accounts.models import User
 from fissura.errors import Refused
-from fissura.jobs.models import Job, JobQuerySet, Queue, State
+from fissura.jobs.models import STOPPED, Job, JobQuerySet, Queue, State
 from fissura.jobs.running import HEARTBEAT_S, Run, Superseded, run_job
 
 SILENCE = timedelta(seconds=10 * HEARTBEAT_S)
@@ -52,13 +53,24 @@ def wake(job: Job) -> Job:
 def run_inline(job: Job, echo: Callable[[str], None] | None = None) -> Job:
     """Run the job in this process, passing its log to `echo`, and refuse unless it succeeds."""
     try:
-        run_job(job.pk, echo=echo)
+        see_through(job, echo)
     except KeyboardInterrupt:
         cancel(job)
     job.refresh_from_db()
     if job.state != State.DONE:
         raise Refused(job.message)
     return job
+
+
+def see_through(job: Job, echo: Callable[[str], None] | None = None) -> None:
+    """Run the job and its parts here until it ends. What a worker takes first is waited for."""
+    family = Job.objects.filter(Q(pk=job.pk) | Q(parent=job))
+    while Job.objects.unfinished().filter(pk=job.pk).exists():
+        if waiting := family.waiting().first():
+            run_job(waiting.pk, echo=echo)
+        else:
+            sweep()
+            time.sleep(0.1)
 
 
 def give_way(run: Run) -> None:
@@ -77,41 +89,47 @@ def wait_for(job: Job, *, seconds: float) -> Job:
     return job
 
 
-@transaction.atomic
 def cancel(job: Job) -> None:
     """A running attempt stops at its next write, which is refused."""
-    changes = {"state": State.CANCELLED, "message": "Cancelled.", "ended_at": timezone.now()}
-    if Job.objects.unfinished().filter(pk=job.pk).update(**changes):
-        job.log.create(text="Cancelled.")
+    Job.objects.filter(pk=job.parent_id or job.pk).stop(State.CANCELLED, "Cancelled.")
 
 
 @transaction.atomic
 def retry(job: Job) -> None:
-    stopped = Job.objects.filter(pk=job.pk, state__in=[State.FAILED, State.CANCELLED])
+    """A job that had fanned out queues its unfinished parts when it comes to them again."""
+    stopped = Job.objects.filter(pk=job.pk, state__in=STOPPED)
     if stopped.update(state=State.QUEUED, crashes=0, message="", ended_at=None):
         job.log.create(text="Queued again.")
         wake(job)
 
 
-@transaction.atomic
 def rescue(jobs: JobQuerySet, cause: str, *, crashed: bool = True) -> None:
     """Queue again those of the jobs that are running, because their worker has gone."""
-    for job in jobs.filter(state=State.RUNNING).select_for_update():
-        job.crashes += crashed
-        job.heard_at = timezone.now()
-        if job.crashes < MAX_CRASHES:
-            job.state, job.message = State.QUEUED, f"{cause} The job will resume."
-            wake(job)
-        else:
-            job.state, job.ended_at = State.FAILED, timezone.now()
-            job.message = f"{cause} The job has been cut off {job.crashes} times, and was given up."
-        job.save()
+    running = jobs.filter(state=State.RUNNING)
+    for found in running.all():
+        with transaction.atomic():
+            found.lock_parent()
+            for job in running.filter(pk=found.pk).locked():
+                job.crashes += crashed
+                _resume_or_give_up(job, cause)
+
+
+def _resume_or_give_up(job: Job, cause: str) -> None:
+    job.state, job.heard_at = State.QUEUED, timezone.now()
+    job.message = f"{cause} The job will resume."
+    job.save()
+    if job.crashes < MAX_CRASHES:
         job.log.create(text=job.message)
+        wake(job)
+    else:
+        job.fail(f"{cause} The job has been cut off {job.crashes} times, and was given up.")
 
 
 def sweep() -> None:
     """Rescue the jobs whose heartbeat has stopped, and wake a worker for those that nobody took."""
-    silent = Job.objects.unfinished().filter(heard_at__lt=timezone.now() - SILENCE)
+    silent = Job.objects.filter(
+        state__in=[State.QUEUED, State.RUNNING], heard_at__lt=timezone.now() - SILENCE
+    )
     if not silent.exists():
         return
     rescue(silent, "Its worker stopped answering.")

@@ -15,7 +15,7 @@ from django.utils.module_loading import import_string
 
 from fissura import storage
 from fissura.errors import Refused
-from fissura.jobs.models import Job, State
+from fissura.jobs.models import Job, LogLine, State
 
 HEARTBEAT_S = 2.0
 
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 class Superseded(Exception):
-    """The job was cancelled, or given to another attempt."""
+    """The job was cancelled, parked, or given to another attempt."""
 
 
 def worker_name(pid: int) -> str:
@@ -58,12 +58,13 @@ class Run:
         return storage.local_path(self.job.file).read_bytes() if self.job.file else None
 
     def save_checkpoint(self, state: bytes) -> None:
-        self._replace("file", "checkpoints", state)
+        self.keep("file", "checkpoints", state)
 
     def show(self, jpeg: bytes) -> None:
-        self._replace("picture", "previews", jpeg)
+        self.keep("picture", "previews", jpeg)
 
-    def _replace(self, field: str, folder: str, content: bytes) -> None:
+    def keep(self, field: str, folder: str, content: bytes) -> None:
+        """Store the content in place of the file that this field of the job names."""
         with self.writing():
             key = storage.store(folder, content)
             self.write(**{field: key})
@@ -87,6 +88,15 @@ class Run:
                 file="",
             )
             storage.discard(self.job.file)
+            if self.job.stage:
+                LogLine.objects.filter(job__parent=self.job).update(job=self.job)
+                Job.objects.filter(parent=self.job).delete()
+
+
+def run_waiting(queue: str) -> None:
+    """Run the queue's waiting jobs, the most pressing first, until none is left."""
+    while job_id := Job.objects.filter(queue=queue).waiting().values_list("pk", flat=True).first():
+        run_job(job_id)
 
 
 def run_job(job_id: int, *, echo: Callable[[str], None] | None = None) -> None:
@@ -111,8 +121,10 @@ def run_job(job_id: int, *, echo: Callable[[str], None] | None = None) -> None:
             raise
         except Exception as error:
             message = _explain(error)
-            with run.writing(state=State.FAILED, message=message, ended_at=timezone.now()):
-                run.job.log.create(text=message)
+            with transaction.atomic():
+                run.job.lock_parent()
+                run.write()
+                run.job.fail(message)
 
 
 def _explain(error: Exception) -> str:
@@ -133,6 +145,7 @@ def _heartbeat(run: Run) -> Iterator[None]:
             while not ended.wait(HEARTBEAT_S):
                 with suppress(DatabaseError):  # A busy database may take the next beat.
                     run.write()
+                    run.job.advance_parent()
         connection.close()
 
     threading.Thread(target=beat, daemon=True).start()

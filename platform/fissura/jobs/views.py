@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -24,7 +26,11 @@ def jobs(request: UserRequest) -> HttpResponse:
 @allow(ENGINEERS)
 def job(request: UserRequest, pk: int) -> HttpResponse:
     found = _job(request, pk)
-    context = {"job": found, "chart": found.curves and loss_chart(found.curves)}
+    context: dict[str, Any] = {"job": found, "chart": found.curves and loss_chart(found.curves)}
+    if found.stage:
+        workers = found.parts_by_worker
+        done = sum(worker["done"] for worker in workers)
+        context |= {"workers": workers, "done": done, "parts": found.current_parts.count()}
     return render(request, "jobs/detail.html", context)
 
 
