@@ -57,23 +57,36 @@ def cpu_seconds(pid: int) -> float:
 
 
 class Server:
-    def __init__(self, home: Path, *options: str, program: Path = FISSURA, **settings: str) -> None:
+    def __init__(
+        self,
+        home: Path,
+        *options: str,
+        program: Path = FISSURA,
+        command: str = "serve",
+        **settings: str,
+    ) -> None:
+        """`command` may also be `web` or `worker`."""
+        self.command = command
         self.home, self.options, self.program, self.port = home, options, program, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = os.environ | {"FISSURA_HOME": str(home / "data")} | settings
         self.log = home / "serve.log"
 
     def __enter__(self) -> Self:
+        is_worker = self.command == "worker"
+        port = [] if is_worker else ["--port", str(self.port)]
+        self.home.mkdir(parents=True, exist_ok=True)
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [self.program, "serve", "--port", str(self.port), *self.options],
+                [self.program, self.command, *port, *self.options],
                 env=self.environment,
                 cwd=self.home,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,  # Its workers then yield to it, and not to other tests.
             )
-        wait_until_up(self.process, self.port, "/healthz")
+        if not is_worker:
+            wait_until_up(self.process, self.port, "/healthz")
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -2,12 +2,16 @@ import io
 import os
 import random
 from pathlib import Path
+from uuid import uuid4
 
 import hypothesis
 import pytest
+from django.conf import settings
+from django.core.files.storage import storages
 from django.core.management import call_command
 from django.test import Client
 
+from fissura import stacks
 from fissura.accounts.models import User
 from fissura.jobs.models import Job
 from fissura.jobs.running import run_job
@@ -22,6 +26,8 @@ hypothesis.settings.load_profile("quick")
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """Tests of real servers take longest, so they start first, and no worker is left with them."""
+    if not settings.TEAM:
+        items[:] = [item for item in items if not item.get_closest_marker("team")]
     items.sort(key=lambda item: not hasattr(item.module, "Server"))
 
 
@@ -38,7 +44,11 @@ def data():
 def home(settings, tmp_path):
     random.seed(0)
     settings.HOME = tmp_path / "home"
-    settings.MEDIA_ROOT = settings.HOME / "files"
+    if settings.OBJECT_STORE:  # A new client would take a fifth of a second.
+        folder = uuid4().hex
+        storages["home"].location, storages["default"].location = folder, f"{folder}/files"
+    else:
+        settings.STORAGES = stacks.storages("", settings.HOME)
     (settings.HOME / "catalogue").mkdir(parents=True)
     return settings.HOME
 

@@ -9,6 +9,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from django.core.files.storage import default_storage
 from PIL import Image
 
 from crackgen.raters import SimulatedRater, judge
@@ -34,6 +35,16 @@ def eventually(condition, seconds=120):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.05)
     return result
+
+
+def stored_keys(folder=""):
+    """Of all the files in the store, on either stack, but for the mark that pairs it."""
+    try:
+        folders, names = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return set()
+    deeper = (stored_keys(name) for name in folders if name != "pairing")
+    return {f"{folder}/{name}" for name in names}.union(*deeper)
 
 
 def make_draft(pairs=6, **fields):

@@ -1,12 +1,10 @@
 """Taking in a survey's files: a piece at a time from a browser, or whole from the server's disk."""
 
-import shutil
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 from django.template.defaultfilters import filesizeformat
@@ -55,7 +53,7 @@ def require_suitable(survey: Survey, files: Sequence[dict[str, Any]]) -> None:
         raise Refused(
             f"A survey takes one map, mosaic or photo, or up to {MOST_FILES} scans. Send fewer."
         )
-    size, free = sum(file["size"] for file in files), shutil.disk_usage(settings.HOME).free
+    size, free = sum(file["size"] for file in files), storage.room_bytes()
     if size > min(MOST_BYTES, free / COPIES):
         raise Refused(
             f"These files take {filesizeformat(size)}, and the server has room for "
@@ -84,13 +82,16 @@ def import_files(survey: Survey, paths: Sequence[Path]) -> Survey:
     """The files are copied, so that the survey does not depend on them."""
     files = [{"name": path.name, "size": path.stat().st_size} for path in paths]
     require_suitable(survey, files)
-    with ExitStack() as stack:
-        for file, path in zip(files, paths, strict=True):
-            keys = stack.enter_context(storage.stored("scans", [path]))
-            file |= {"received": file["size"], "file": keys[path.name]}
-        with transaction.atomic():
+    with storage.scratch() as folder:
+        links = [folder / f"{number}{path.suffix}" for number, path in enumerate(paths)]
+        for link, path in zip(links, paths, strict=True):  # Two scans may share a name.
+            link.symlink_to(path.resolve())
+        with storage.stored("scans", links) as keys:
             survey.save()
-            Upload.objects.bulk_create(Upload(survey=survey, **file) for file in files)
+            Upload.objects.bulk_create(
+                Upload(survey=survey, received=file["size"], file=key, **file)
+                for file, key in zip(files, keys.values(), strict=True)
+            )
             launching.prepare(survey, by=survey.owner)
     return survey
 
@@ -106,7 +107,7 @@ def _join_pieces(upload: Upload) -> None:
         with (whole := folder / f"whole{Path(upload.name).suffix}").open("wb") as file:
             for piece in upload.pieces.all():
                 file.write(storage.local_path(piece.file).read_bytes())
-        with storage.stored("scans", [whole]) as keys, transaction.atomic():
+        with storage.stored("scans", [whole]) as keys:
             upload.file = keys[whole.name]
             upload.save(update_fields=["file"])
             upload.pieces.all().delete()

@@ -2,11 +2,14 @@
 
 import os
 import sys
+from importlib import import_module
 
 USAGE = """\
 Usage: fissura COMMAND [options]
 
   serve       Start the web server and the workers
+  web         Start the web server alone
+  worker      Start workers alone, for the queues and the GPU that you choose
   adduser     Add an account, with a sign-in link or an API token
   campaign    Create and open a rating campaign with the paper's design
   patterns    Write generated crack patterns as PNG and JSON
@@ -29,8 +32,13 @@ def main() -> None:
         print(USAGE)
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "fissura.settings"
+    from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
+    try:
+        import_module("fissura.settings")  # Django would report it as an unknown command.
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
     execute_from_command_line(["fissura", *sys.argv[1:]])
 
 

@@ -32,6 +32,11 @@ class FissuraCommand(BaseCommand):
     def progress(self, message: str) -> None:
         self.stderr.write(message, style_func=str)
 
+    def say(self, message: str) -> None:
+        """At once, though the command runs on."""
+        self.stdout.write(message + "\n")
+        self.stdout.flush()
+
 
 def set_up_home() -> None:
     try:

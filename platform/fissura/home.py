@@ -1,37 +1,116 @@
-"""FISSURA_HOME, the folder that holds everything an installation stores."""
+"""Setting up an installation: FISSURA_HOME, and the database and store that the settings name."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage, storages
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from fissura import sql
+from fissura.errors import Refused
+from fissura.stacks import sqlite_file
 
-def _lock(home: Path) -> FileLock:
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return FileLock(home / "setup.lock")
+SECRET_KEY = "secret-key"
+SETUP_LOCK = int.from_bytes(b"fissura")
+
+
+@contextmanager
+def setting_up() -> Iterator[None]:
+    """One process at a time, on all machines. It may be entered again from within."""
+    settings.HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with FileLock(settings.HOME / "setup.lock", is_singleton=True):
+        if connection.vendor != "postgresql":
+            yield
+            return
+        sql.first_row("SELECT pg_advisory_lock(%s)", SETUP_LOCK)
+        try:
+            yield
+        finally:
+            sql.first_row("SELECT pg_advisory_unlock(%s)", SETUP_LOCK)
 
 
 @cache
-def secret_key(home: Path) -> str:
-    """Generated when first needed, and readable by its owner alone."""
-    path = home / "secret-key"
-    with _lock(home):
-        path.touch(mode=0o600)
-        if not path.read_text():
-            path.write_text(secrets.token_urlsafe(50))
-        return path.read_text()
+def secret_key() -> str:
+    """Generated when first needed, and kept with the files, so that every machine has the same."""
+    if not _stored_key():
+        with setting_up():
+            if not _stored_key():
+                storages["home"].delete(SECRET_KEY)
+                storages["home"].save(SECRET_KEY, ContentFile(secrets.token_urlsafe(50).encode()))
+    return _stored_key()
+
+
+def _stored_key() -> str:
+    try:
+        with storages["home"].open(SECRET_KEY) as file:
+            return file.read().decode()
+    except FileNotFoundError:
+        return ""
+
+
+def catalogue_folder() -> Path:
+    if not settings.OBJECT_STORE:
+        return settings.HOME / "catalogue"
+    from fissura.files.buckets import mirrored
+
+    return mirrored("catalogue")
+
+
+def update_database() -> None:
+    with setting_up():
+        if connection.vendor == "sqlite":
+            sqlite_file(settings.HOME).parent.mkdir(mode=0o700, exist_ok=True)
+        executor = MigrationExecutor(connection)
+        known, applied = executor.loader.disk_migrations, executor.loader.applied_migrations
+        if any(app in executor.loader.migrated_apps for app, _ in applied.keys() - known):
+            raise Refused(
+                "The database was last used by a later version of Fissura, or by another program. "
+                "Install that version, or check DATABASE_URL."
+            )
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def prepare_home() -> None:
-    """Create the folder and bring its database up to date. Several processes may try at once."""
-    with _lock(settings.HOME):
-        (settings.HOME / "catalogue").mkdir(exist_ok=True)
-        (settings.HOME / "database").mkdir(mode=0o700, exist_ok=True)
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
+    """Create the folder and bring the database up to date. Several processes may try at once."""
+    with setting_up():
+        _refuse_to_leave_data_behind()
+        if not settings.OBJECT_STORE:
+            catalogue_folder().mkdir(exist_ok=True)
+        update_database()
+        _pair_database_and_store()
+
+
+def _refuse_to_leave_data_behind() -> None:
+    if (
+        connection.vendor != "sqlite"
+        and sqlite_file(settings.HOME).exists()
+        and "files_pairing" not in connection.introspection.table_names()
+    ):
+        raise Refused(
+            f"DATABASE_URL names a database that Fissura has not used, while {settings.HOME} holds "
+            "an installation. Run `fissura move` to take it along, unset DATABASE_URL to go on "
+            "with it, or set FISSURA_HOME to another folder to start afresh."
+        )
+
+
+def _pair_database_and_store() -> None:
+    from fissura.files.models import Pairing  # The settings import this module.
+
+    if not (pairing := Pairing.objects.first()):
+        default_storage.save((pairing := Pairing()).key, ContentFile(b""))
+        pairing.save()
+    elif not default_storage.exists(pairing.key):
+        raise Refused(
+            f"The database's files are not in {settings.OBJECT_STORE or settings.HOME}. Give every "
+            "machine the same DATABASE_URL and FISSURA_STORAGE_URL. `fissura move` takes an "
+            "installation to another store."
+        )

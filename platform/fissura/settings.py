@@ -11,6 +11,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import SimpleLazyObject, lazystr
 
+from fissura import stacks
 from fissura.home import secret_key
 
 env = environ.Env()
@@ -23,7 +24,7 @@ HOME: Path = (
 FRONTEND = Path(str(files("frontend")))
 PUBLIC_URL: str = env.str("FISSURA_URL", "").rstrip("/")
 
-SECRET_KEY = lazystr(SimpleLazyObject(lambda: secret_key(HOME)))
+SECRET_KEY = lazystr(SimpleLazyObject(secret_key))
 DEBUG = env.bool("FISSURA_DEBUG", False)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("FISSURA_ALLOWED_HOSTS", default=[])]
 if PUBLIC_URL:
@@ -42,7 +43,9 @@ INSTALLED_APPS = [
     "rest_framework",
     "drf_spectacular",
     "fissura.accounts",
+    "fissura.files",
     "fissura.jobs",
+    "fissura.workers",
     "fissura.site",
     "labelling",
     "inference.registry",
@@ -87,22 +90,11 @@ STATIC_ROOT = FRONTEND / "static"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "database" / "fissura.sqlite3",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-            "init_command": (
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA mmap_size=2000000000"
-            ),
-        },
-    }
-}
+DATABASES = {"default": stacks.database(env.str("DATABASE_URL", ""), HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-MEDIA_ROOT = HOME / "files"
+OBJECT_STORE: str = env.str("FISSURA_STORAGE_URL", "")
+STORAGES = stacks.storages(OBJECT_STORE, HOME)
+CACHE_BYTES = env.float("FISSURA_CACHE_GB", 20) * 1e9
 FILE_UPLOAD_PERMISSIONS = 0o600
 MAX_REQUEST_BYTES = 501 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = 200  # Each is held open, and macOS allows a process 256.
@@ -159,9 +151,10 @@ SPECTACULAR_SETTINGS = {
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
 }
 
-CELERY_BROKER_URL = "filesystem://localhost"
-CELERY_BROKER_TRANSPORT = "fissura.jobs.broker:Transport"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(HOME / "broker"), "polling_interval": 0.02}
+vars().update(stacks.broker(env.str("FISSURA_BROKER_URL", ""), HOME))
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_ACKS_LATE = True  # A busy worker then takes no message that an idle one should get.
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

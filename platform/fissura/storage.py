@@ -1,10 +1,12 @@
 """Stored files. A key is never reused, and a file is published by committing the row naming it."""
 
+import errno
 import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -13,35 +15,79 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import transaction
+from django.db import Error, transaction
+from django.db.models.functions import Now
 from django.http import FileResponse, Http404
 from filelock import FileLock, Timeout
+
+from fissura.errors import Unavailable
+from fissura.files.cache import fetched
+from fissura.files.models import Tombstone
+from fissura.files.purging import holding_files as holding_files
+from fissura.files.purging import purge
+
+UNPUBLISHED = timedelta(days=2)
+"""How long a file stays if its writer is killed before it is published."""
+RESERVE_BYTES = 64 * 2**20
+"""Files leave this much of the disk to the database, so that ratings and edits still fit."""
 
 
 def store(folder: str, content: "File[Any] | bytes", *, like: str = "") -> str:
     """Save the content under a new key, which takes its extension from the name `like`."""
-    suffix = re.search(r"\.\w{1,12}$", like.lower(), re.ASCII)
-    key = default_storage.save(
-        f"{folder}/{uuid4().hex}{suffix[0] if suffix else ''}",
-        ContentFile(content) if isinstance(content, bytes) else content,
-    )
-    with local_path(key).open("rb") as file:
-        os.fsync(file.fileno())  # The row must not outlive its file in a power cut.
+    _save(key := _new_key(folder, like), content)
     return key
+
+
+def _new_key(folder: str, like: str) -> str:
+    suffix = re.search(r"\.\w{1,12}$", like.lower(), re.ASCII)
+    return f"{folder}/{uuid4().hex}{suffix[0] if suffix else ''}"
+
+
+def _save(key: str, content: "File[Any] | bytes") -> None:
+    file = ContentFile(content) if isinstance(content, bytes) else content
+    if settings.OBJECT_STORE:
+        default_storage.save(key, file)
+        return
+    if file.size > room_bytes():
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    try:
+        default_storage.save(key, file)
+        for path in (local_path(key), local_path(key).parent):
+            os.fsync(descriptor := os.open(path, os.O_RDONLY))  # It must outlast a power cut.
+            os.close(descriptor)
+    except BaseException:
+        default_storage.delete(key)
+        raise
+
+
+def room_bytes() -> int:
+    """On this machine's disk."""
+    return max(0, shutil.disk_usage(settings.HOME).free - RESERVE_BYTES)
 
 
 @contextmanager
 def stored(folder: str, paths: Iterable[Path]) -> Iterator[dict[str, str]]:
-    """The files' keys by their names. They are deleted again if publishing them fails."""
-    keys: dict[str, str] = {}
+    """Stores the files, then yields their keys by their names in the transaction to publish them.
+
+    Each has a tombstone until that commits, so none is left behind, and none is lost if the
+    connection breaks before the commit is confirmed.
+    """
+    keys = {path: _new_key(folder, path.name) for path in paths}
+    Tombstone.objects.bulk_create(
+        Tombstone(key=key, due_at=Now() + UNPUBLISHED) for key in keys.values()
+    )
+    tombstones = Tombstone.objects.filter(key__in=keys.values())
     try:
-        for path in paths:
+        for path, key in keys.items():
             with path.open("rb") as file:
-                keys[path.name] = store(folder, File(file), like=path.name)
-        yield keys
+                _save(key, File(file))
+        with transaction.atomic():
+            tombstones.delete()
+            yield {path.name: key for path, key in keys.items()}
     except BaseException:
-        for key in keys.values():
-            default_storage.delete(key)
+        with suppress(Error, OSError, Unavailable):
+            tombstones.update(due_at=Now())
+            purge()
         raise
 
 
@@ -63,13 +109,15 @@ def scratch() -> Iterator[Path]:
 
 
 def local_path(key: str) -> Path:
-    return Path(default_storage.path(key))
+    """For reading only. From an object store, the file is first fetched to this machine."""
+    return fetched(key) if settings.OBJECT_STORE else Path(default_storage.path(key))
 
 
 def discard(key: str) -> None:
     """Delete the file, once the transaction that deletes its row has committed."""
     if key:
-        transaction.on_commit(lambda: default_storage.delete(key))
+        Tombstone.objects.create(key=key, due_at=Now())
+        transaction.on_commit(purge, robust=True)
 
 
 def discard_files_of(instance: Any, **kwargs: Any) -> None:

@@ -5,8 +5,8 @@ import time
 from io import BytesIO
 
 import numpy as np
-from django.conf import settings
 from django.core.files.base import ContentFile
+from django.core.files.storage import storages
 from django.db import transaction
 from PIL import Image, ImageDraw
 
@@ -28,6 +28,7 @@ from labelling import campaigns, raters
 from labelling.assigning import deal, record, turn_of
 from labelling.models import Campaign
 
+MARKER = "demo-added"
 PAIRS, COMMON_PAIRS, ANSWERS_EACH = 160, 25, 70
 GROUPS = {"Experts": 0.9, "PhD students": 1.4, "MSc students": 2.0}
 """Each has three raters, of this carelessness."""
@@ -39,8 +40,7 @@ def demo_campaign() -> Campaign | None:
 
 def add_demo_once() -> None:
     """Open the campaign and queue the rest. Once removed, the demonstration does not come back."""
-    marker = settings.HOME / "demo-added"
-    if marker.exists() or demo_campaign():
+    if storages["home"].exists(MARKER) or demo_campaign():
         return
     campaign = Campaign(
         title="Demonstration",
@@ -69,7 +69,7 @@ def add_demo_once() -> None:
             title = f"Simulate the demonstration's {kind}"
             function, subject = f"{__name__}.simulate_{kind}", campaign.subject
             wake(new_job(function, title=title, queue=Queue.ASSESS, owner=None, subject=subject))
-    marker.touch()
+    storages["home"].save(MARKER, ContentFile(b""))
 
 
 def simulate_tunnel(run: Run) -> None:

@@ -1,4 +1,4 @@
-"""The processes that `fissura serve` starts: `python -m fissura.site.services web|QUEUE ...`."""
+"""The processes that a supervisor starts: `python -m fissura.site.services web|QUEUE ...`."""
 
 import os
 import signal
@@ -17,7 +17,7 @@ def _end_with_supervisor() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def web(host: str, port: str) -> None:
+def web(host: str, port: str, processes: str) -> None:
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
@@ -27,7 +27,7 @@ def web(host: str, port: str) -> None:
         address=host,
         port=int(port),
         interface=Interfaces.WSGI,
-        workers=2,  # A large report then holds up at most half of the raters.
+        workers=int(processes),
         blocking_threads=8,
         log_level=LogLevels.error,
         respawn_failed_workers=True,

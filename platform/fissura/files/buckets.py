@@ -1,0 +1,76 @@
+"""An S3-compatible store. Importing this takes a while, so the embedded stack never does."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+from boto3.exceptions import Boto3Error
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from django.conf import settings
+from django.core.files.storage import storages
+from storages.backends.s3 import S3Storage
+
+from fissura.errors import Unavailable
+
+
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except (Boto3Error, BotoCoreError, ClientError) as error:
+        if isinstance(error, ClientError) and error.response["Error"]["Code"] == "404":
+            raise FileNotFoundError(str(error)) from error
+        raise Unavailable(
+            f"The object store cannot be used ({error}). An admin should check that it is running "
+            "and has room, and that FISSURA_STORAGE_URL and the AWS_ settings are right."
+        ) from error
+
+
+class Bucket(S3Storage):  # type: ignore[misc]
+    def get_default_settings(self) -> dict[str, Any]:
+        config = Config(
+            connect_timeout=5,
+            retries={"mode": "standard"},
+            max_pool_connections=32,
+            # Not every S3-compatible store takes the checksums that Amazon's client adds unasked.
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+        )
+        # An upload's own type is never passed on.
+        plain = {"ContentType": "application/octet-stream"}
+        return super().get_default_settings() | {
+            "client_config": config,
+            "object_parameters": plain,
+        }
+
+    _save = _reaching()(S3Storage._save)
+    _open = _reaching()(S3Storage._open)
+    delete = _reaching()(S3Storage.delete)
+    exists = _reaching()(S3Storage.exists)
+
+
+@_reaching()
+def download(key: str, path: Path) -> None:
+    store = cast(Bucket, storages["default"])
+    with path.open("wb") as file:
+        store.bucket.download_fileobj(f"{store.location}/{key}", file)
+        file.flush()
+        os.fsync(file.fileno())  # Or a power cut could leave half a file under the final name.
+
+
+@_reaching()
+def mirrored(name: str) -> Path:
+    """A local copy of a small folder that is kept beside the files, as it is now."""
+    store = cast(Bucket, storages["home"])
+    prefix = f"{store.location}/{name}/".lstrip("/")
+    items = [*store.bucket.objects.filter(Prefix=prefix, Delimiter="/")]
+    digest = hashlib.sha256(repr([(item.key, item.e_tag) for item in items]).encode()).hexdigest()
+    (folder := settings.HOME / "cache" / f"{name}-{digest[:16]}").mkdir(parents=True, exist_ok=True)
+    for item in items:
+        if not (path := folder / item.key.removeprefix(prefix)).exists():
+            store.bucket.download_file(item.key, str(path))  # It writes, and then renames.
+    return folder

@@ -1,0 +1,65 @@
+"""This machine's copies of the files in an object store. A key's content never changes."""
+
+import os
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from uuid import uuid4
+
+from django.conf import settings
+from django.utils import timezone
+from filelock import FileLock
+
+KEPT = timedelta(days=1)
+LOCKS = 64
+
+
+def _folder() -> Path:
+    return settings.HOME / "cache"
+
+
+def _path(key: str) -> Path:
+    return _folder() / "files" / key
+
+
+def fetched(key: str) -> Path:
+    """Its time of last use is its access time, which this sets whatever the mount's options."""
+    path = _path(key)
+    with suppress(FileNotFoundError):
+        return _touched(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A map's tiles are all asked for at once, and should not each fetch the map.
+    with FileLock(_folder() / f"{sum(key.encode()) % LOCKS}.lock"):
+        if not path.exists():
+            from fissura.files.buckets import download
+
+            draft = path.with_name(f"{uuid4().hex}.draft")
+            try:
+                download(key, draft)
+                draft.rename(path)
+            finally:
+                draft.unlink(missing_ok=True)
+    return path
+
+
+def _touched(path: Path) -> Path:
+    os.utime(path, ns=(int(timezone.now().timestamp() * 1e9), path.stat().st_mtime_ns))
+    return path
+
+
+def forget(key: str) -> None:
+    _path(key).unlink(missing_ok=True)
+
+
+def trim(*, in_use_since: datetime) -> None:
+    """Drops what has not been used for a day, and then the longest unused until the rest fit."""
+    files = []
+    for path in _folder().glob("files/*/*"):
+        with suppress(FileNotFoundError):
+            files.append((path.stat(), path))
+    excess = sum(facts.st_size for facts, _ in files) - settings.CACHE_BYTES
+    for facts, path in sorted(files, key=lambda file: file[0].st_atime):
+        stale = facts.st_atime < (timezone.now() - KEPT).timestamp()
+        if max(facts.st_atime, facts.st_mtime) < in_use_since.timestamp() and (stale or excess > 0):
+            path.unlink(missing_ok=True)
+            excess -= facts.st_size

@@ -1,0 +1,50 @@
+"""Deleting the files that have tombstones."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from django.core.files.storage import default_storage
+from django.db import DatabaseError, connection
+from django.db.models.functions import Now
+
+from fissura.files.cache import forget
+from fissura.files.models import Hold, Tombstone
+
+HOLD = timedelta(minutes=10)
+"""How long files stay after a backup was killed."""
+BATCH = 200
+
+
+def purge(batches: int = 1) -> None:
+    for _ in range(batches):
+        # In this order, a hold that comes too late to be seen is of rows that lack these files.
+        due = dict(Tombstone.objects.filter(due_at__lte=Now()).values_list("pk", "key")[:BATCH])
+        if not due or Hold.objects.filter(until__gt=Now()).exists():
+            return
+        for key in due.values():
+            default_storage.delete(key)
+            forget(key)
+        Tombstone.objects.filter(pk__in=due).delete()
+
+
+@contextmanager
+def holding_files() -> Iterator[None]:
+    """Postpones deleting on every machine. Enter it outside any transaction."""
+    Hold.objects.filter(until__lt=Now()).delete()
+    hold = Hold.objects.filter(pk=Hold.objects.create(until=Now() + HOLD).pk)
+    ended = threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(HOLD.total_seconds() / 20):
+            with suppress(DatabaseError):
+                hold.update(until=Now() + HOLD)
+            connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        hold.delete()

@@ -1,0 +1,81 @@
+"""The database, the broker and the file store: embedded, or the servers that a team's URLs name."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ImproperlyConfigured
+from environ import Env
+
+Settings = dict[str, Any]
+
+
+def _require(variable: str, url: str, example: str, *schemes: str) -> None:
+    """The URL is not quoted, since it may hold a password."""
+    if urlsplit(url).scheme not in schemes:
+        raise ImproperlyConfigured(f"{variable} should look like {example}. Correct or unset it.")
+
+
+def sqlite_file(home: Path) -> Path:
+    return home / "database" / "fissura.sqlite3"
+
+
+def database(url: str, home: Path) -> Settings:
+    if not url:
+        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA mmap_size=2000000000"
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": sqlite_file(home),
+            "CONN_MAX_AGE": None,
+            "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas},
+        }
+    _require("DATABASE_URL", url, "postgresql://USER:PASSWORD@HOST/NAME", "postgres", "postgresql")
+    named = Env.db_url_config(url)
+    # Each end notices within a minute that the other's machine has gone, and its locks go with it.
+    probes = {"keepalives_idle": 30, "keepalives_interval": 5, "keepalives_count": 4}
+    options = {"options": " ".join(f"-c tcp_{name}={value}" for name, value in probes.items())}
+    named["OPTIONS"] = {"connect_timeout": 5} | probes | options | named.get("OPTIONS", {})
+    return {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True} | named
+
+
+def storages(url: str, home: Path) -> Settings:
+    """`home` holds the secret key and the catalogue, and `default` is its folder of files."""
+    if url:
+        _require("FISSURA_STORAGE_URL", url, "s3://BUCKET or s3://BUCKET/FOLDER", "s3")
+
+    def folder(name: str) -> Settings:
+        if not url:
+            backend = "django.core.files.storage.FileSystemStorage"
+            return {"BACKEND": backend, "OPTIONS": {"location": home / name}}
+        parts = urlsplit(url)
+        place = {"bucket_name": parts.netloc, "location": f"{parts.path.strip('/')}/{name}"}
+        place["location"] = place["location"].strip("/")
+        return {"BACKEND": "fissura.files.buckets.Bucket", "OPTIONS": place}
+
+    static = {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"}
+    return {"default": folder("files"), "home": folder(""), "staticfiles": static}
+
+
+def broker(url: str, home: Path) -> Settings:
+    if not url:
+        return {
+            "CELERY_BROKER_URL": "filesystem://localhost",
+            "CELERY_BROKER_TRANSPORT": "fissura.jobs.broker:Transport",
+            "CELERY_BROKER_TRANSPORT_OPTIONS": {
+                "folder": str(home / "broker"),
+                "polling_interval": 0.02,
+            },
+        }
+    _require("FISSURA_BROKER_URL", url, "redis://:PASSWORD@HOST/0", "redis", "rediss")
+    return {
+        "CELERY_BROKER_URL": url,
+        # A page does not wait for a broker that is down, since the sweep repeats lost messages.
+        "CELERY_BROKER_TRANSPORT_OPTIONS": {
+            "max_retries": 0,
+            "socket_connect_timeout": 2,
+            "socket_timeout": 5,
+            "socket_keepalive": True,
+        },
+        # Kombu would otherwise accept any certificate.
+        "CELERY_BROKER_USE_SSL": url.startswith("rediss:") and {"ssl_cert_reqs": "required"},
+    }
