@@ -1,5 +1,6 @@
 """Opening the images that people bring."""
 
+import struct
 from pathlib import Path
 from typing import IO
 
@@ -8,6 +9,8 @@ from PIL import Image, ImageOps
 
 FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF")
 MAX_PIXELS = 80_000_000
+FAULTS = (OSError, SyntaxError, ValueError, TypeError, EOFError, OverflowError, struct.error)
+"""What Pillow raises for a damaged file."""
 
 
 class UnreadableFile(ValueError):
@@ -24,7 +27,9 @@ def open_image(source: Path | IO[bytes]) -> Image.Image:
             image = ImageOps.exif_transpose(file)
     except Image.DecompressionBombError as error:
         raise UnreadableFile(too_large) from error
-    except (OSError, SyntaxError) as error:
+    except UnreadableFile:
+        raise
+    except FAULTS as error:
         raise UnreadableFile(
             "It is not an image that can be read, or it is cut short. Save it as PNG or JPEG."
         ) from error

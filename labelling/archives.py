@@ -2,20 +2,18 @@
 
 import tempfile
 import unicodedata
-import zlib
 from collections import defaultdict
+from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
-from zipfile import BadZipFile, ZipFile
 
 from fissura.errors import Refused
+from labelling import zips
 from labelling.agreement.cells import read_sheet
 from labelling.agreement.headings import FIRST_IMAGE, SECOND_IMAGE
 from labelling.agreement.ratings import TableError
 
 MAX_BYTES = 500 * 2**20
-MAX_FILES = 20_000
 MAX_FILE_BYTES = 50 * 2**20
-MAX_UNPACKED_BYTES = 4 * 2**30
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
@@ -27,12 +25,11 @@ def spelling(name: str) -> str:
 
 class Archive:
     def __init__(self, path: Path) -> None:
+        self._opened = ExitStack()
         try:
-            self.zip = ZipFile(path)
-        except BadZipFile as error:
-            raise Refused(
-                "The file is not a zip, or is cut short. Zip the images again."
-            ) from error
+            self.zip = self._opened.enter_context(zips.open_zip(path))
+        except zips.BadZip as error:
+            raise Refused(str(error)) from error
         members = [
             member
             for member in self.zip.infolist()
@@ -41,11 +38,9 @@ class Archive:
                 for part in PurePosixPath(member.filename).parts
             )
         ]
-        if len(members) > MAX_FILES or sum(m.file_size for m in members) > MAX_UNPACKED_BYTES:
-            raise Refused(
-                f"A zip may hold {MAX_FILES:,} files, and unpack to "
-                f"{MAX_UNPACKED_BYTES // 2**30} GB. Send fewer or smaller images."
-            )
+        self.unpacked_bytes = sum(member.file_size for member in members)
+        if len(members) > zips.MAX_FILES or self.unpacked_bytes > zips.MAX_UNPACKED_BYTES:
+            raise Refused(zips.TOO_LARGE)
         names = sorted({member.filename for member in members})
         self.images = [name for name in names if name.lower().endswith(IMAGE_SUFFIXES)]
         self.tables = [name for name in names if name.lower().endswith(TABLE_SUFFIXES)]
@@ -60,7 +55,7 @@ class Archive:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.zip.close()
+        self._opened.close()
 
     def find(self, name: str) -> str | None:
         """The one image with this name, with or without its folders, extension and letter case."""
@@ -69,12 +64,12 @@ class Archive:
         return next(iter(found)) if len(found) == 1 else None
 
     def read(self, name: str) -> bytes:
-        if self.zip.getinfo(name).file_size > MAX_FILE_BYTES:
+        if (member := self.zip.getinfo(name)).file_size > MAX_FILE_BYTES:
             raise Refused(f"{name} is larger than {MAX_FILE_BYTES // 2**20} MB. Scale it down.")
         try:
-            return self.zip.read(name)
-        except (BadZipFile, RuntimeError, NotImplementedError, EOFError, zlib.error) as error:
-            raise Refused(f"{name} is damaged or has a password. Zip the images again.") from error
+            return b"".join(zips.pieces_of(self.zip, member))
+        except zips.BadZip as error:
+            raise Refused(str(error)) from error
 
     def listed_pairs(self) -> list[tuple[str, str]]:
         """The pairs in the zip's table, if it has one. One that is listed twice counts once."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from labelling.agreement.ratings import TableError
 TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 SUFFIXES = (*TABLES, *vectors.SUFFIXES, ".zip")
 MAX_BYTES, MOST_SOUNDINGS = 20 * 2**20, 20_000
+MOST_CELLS, LONGEST_CELL = 100 * MOST_SOUNDINGS, 300
 RESULT = ("result", "results", "sounding", "soundingresult", "outcome", "finding", "condition")
 IS_HOLLOW = ("hollow", "delaminated", "delamination", "delam")
 NOTE = ("note", "notes", "comment", "comments", "remark", "remarks")
@@ -44,8 +46,9 @@ def read_soundings(path: Path, site: Site, *, name: str) -> list[Sounded]:
 
 
 def _from_table(path: Path, site: Site) -> Iterator[Sounded]:
-    sheet = read_sheet(path, headed_by=(*RESULT, *IS_HOLLOW))
+    sheet = read_sheet(path, headed_by=(*RESULT, *IS_HOLLOW), most_cells=MOST_CELLS)
     _require_few(len(sheet.cells))
+    sheet = replace(sheet, cells=sheet.cells.map(lambda text: text[:LONGEST_CELL]))
     column, notes = _result_column(sheet.header), sheet.find(*NOTE)
     places, faults = Places(sheet, site), []
     for line, cells in zip(sheet.cells.index, sheet.cells.to_numpy().tolist(), strict=True):
@@ -78,9 +81,14 @@ def _from_layers(path: Path, site: Site, name: str) -> Iterator[Sounded]:
         for number, (shape, result, note) in enumerate(rows, 1):
             try:
                 if (hollow := _hollow(str(result), heading)) is not None:
-                    yield Sounded(_on_deck(shape, site), hollow, str(note or ""))
+                    yield Sounded(_on_deck(shape, site), hollow, _storable(str(note or "")))
             except ValueError as error:
                 raise TableError(f"Feature {number} {error}. Nothing was imported.") from error
+
+
+def _storable(note: str) -> str:
+    """JSON can spell characters that no database takes."""
+    return note.replace("\0", "").encode(errors="replace").decode()
 
 
 def _require_few(count: int) -> None:

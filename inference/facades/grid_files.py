@@ -12,7 +12,7 @@ from crackgen.patterns import Floats
 from inference.facades.meshes import on_a_grid
 from labelling.agreement.cells import key
 from labelling.agreement.ratings import TableError
-from labelling.agreement.rows import text_rows
+from labelling.agreement.rows import TooManyCells, text_rows
 from labelling.agreement.scales import is_blank
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".npy")
@@ -46,11 +46,12 @@ def read_grid(path: Path) -> Grid:
     if path.suffix.lower() == ".npy":
         return Grid(_array(path))
     try:
-        rows = [(n, cells[cells[0] == "#" :]) for n, cells in text_rows(path) if any(cells)]
+        lines = text_rows(path, most_cells=MAX_CELLS)
+        rows = [(n, cells[cells[0] == "#" :]) for n, cells in lines if any(cells)]
+    except TooManyCells as error:
+        raise UnreadableFile(TOO_LARGE) from error
     except TableError as error:
         raise UnreadableFile(str(error).replace(" or as .xlsx", "")) from error
-    if sum(len(cells) for _, cells in rows) > MAX_CELLS:
-        raise UnreadableFile(TOO_LARGE)
     for number, (_, cells) in enumerate(rows[:30]):
         if len(axes := [n for n, cell in enumerate(cells) if _axis(cell)]) >= 2 < len(cells):
             return _from_points(cells, axes, _body(rows[number + 1 :]))

@@ -1,8 +1,11 @@
 """Reading any raster by window."""
 
+import os
+import shutil
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,12 +14,13 @@ import numpy as np
 import rasterio
 import rasterio.shutil
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image
 from rasterio.enums import ColorInterp
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from crackgen import images
 from inference.errors import Unusable
+from inference.references import geotiff_definition, require_no_reference
 from inference.segmentation.boxes import Box
 
 Floats = NDArray[np.float32]
@@ -25,7 +29,12 @@ Mask = NDArray[np.bool_]
 DRIVERS = ["GTiff", "PNG", "JPEG", "WEBP", "BMP", "GIF"]
 """GDAL's other formats include some that name further files and hosts to read."""
 SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif")
-MAX_PIXELS = 20_000_000_000
+MAX_PIXELS, LONGEST_SIDE_PX, MOST_BANDS = 20_000_000_000, 20_000_000, 100
+LARGEST_BLOCK_BYTES = 2**30
+"""A tile or a strip is decoded whole, however little of it is asked for."""
+SIDECARS = (".ovr", ".OVR", ".msk", ".MSK")
+"""GDAL opens these with any of its drivers. It is told to seek no other spelling of them."""
+SETTINGS = {"GDAL_DISABLE_READDIR_ON_OPEN": True}
 CACHE_BYTES = 128 * 2**20
 BLOCK_PX = 384
 """Of the rasters that we write. Tiles are made of whole blocks, so none is compressed twice."""
@@ -86,7 +95,7 @@ def open_raster(path: Path, *, name: str = "") -> Iterator[Raster]:
     """A photo is turned upright. `name` is what messages call the file."""
     name = name or str(path)
     with ExitStack() as stack:
-        stack.enter_context(rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES))
+        stack.enter_context(rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES, **SETTINGS))
         with _naming(name):
             dataset = stack.enter_context(_dataset(path, name))
             turned = _is_turned(path, dataset)
@@ -96,25 +105,54 @@ def open_raster(path: Path, *, name: str = "") -> Iterator[Raster]:
                 if turned:
                     images.open_image(path).save(copy)
                 else:  # Each window would decode whole rows, and in a PNG all rows above them.
+                    _require_room(dataset, copy.parent, name)
                     rasterio.shutil.copy(dataset, copy, driver="GTiff", tiled=True)
-                dataset = stack.enter_context(rasterio.open(copy))
-        yield Raster(dataset, name)
+                dataset = stack.enter_context(_dataset(copy, name))
+            raster = Raster(dataset, name)
+        yield raster
 
 
 def require_raster(path: Path) -> None:
     """A quick look at the header."""
-    with rasterio.Env(), _naming(str(path)):
+    with rasterio.Env(**SETTINGS), _naming(str(path)):
         _dataset(path, str(path)).close()
 
 
 def _dataset(path: Path, name: str) -> Any:
     if not path.is_file():
         raise Unusable(f"{name} is not a file. Check the path.")
-    dataset = rasterio.DatasetReader(path.resolve(), driver=DRIVERS)
-    if dataset.height * dataset.width > MAX_PIXELS:
-        dataset.close()
-        raise Unusable(f"{name} has over {MAX_PIXELS:,} pixels. Cut it into parts.")
+    path = path.resolve()
+    for sidecar in (Path(f"{path}{ending}") for ending in SIDECARS):
+        if os.path.isfile(sidecar):  # noqa: PTH113  Path.is_file raises if the name is too long.
+            _dataset(sidecar, f"{name}{sidecar.suffix}").close()
+    require_no_reference(geotiff_definition(path), name)
+    with ExitStack() as stack:
+        dataset = stack.enter_context(rasterio.DatasetReader(path, driver=DRIVERS))
+        if objection := _objection(dataset):
+            raise Unusable(f"{name} {objection}")
+        stack.pop_all()
     return dataset
+
+
+def _objection(dataset: Any) -> str:
+    if dataset.get_tag_item("OVERVIEW_FILE", "OVERVIEWS"):
+        return "refers to another file, which Fissura will not open. Export it as a plain GeoTIFF."
+    if prod(dataset.shape) > MAX_PIXELS or max(dataset.shape) > LONGEST_SIDE_PX:
+        return f"has over {MAX_PIXELS:,} pixels, or {LONGEST_SIDE_PX:,} a side. Cut it into parts."
+    if dataset.count > MOST_BANDS:
+        return f"has over {MOST_BANDS} bands. Export only those that show the structure."
+    if prod(dataset.block_shapes[0]) * _pixel_bytes(dataset) > LARGEST_BLOCK_BYTES:
+        return f"is stored in pieces of over {LARGEST_BLOCK_BYTES // 2**30} GB. Export it in tiles."
+    return ""
+
+
+def _pixel_bytes(dataset: Any) -> int:
+    return dataset.count * np.dtype(dataset.dtypes[0]).itemsize
+
+
+def _require_room(dataset: Any, folder: Path, name: str) -> None:
+    if prod(dataset.shape) * _pixel_bytes(dataset) > shutil.disk_usage(folder).free / 2:
+        raise Unusable(f"{name} is too large to unpack here. Export it as a tiled GeoTIFF.")
 
 
 def _is_turned(path: Path, dataset: Any) -> bool:
@@ -125,7 +163,7 @@ def _is_turned(path: Path, dataset: Any) -> bool:
         and dataset.dtypes[0] == "uint8"
         and dataset.height * dataset.width <= images.MAX_PIXELS
     ):
-        with suppress(UnidentifiedImageError), Image.open(path, formats=images.FORMATS) as file:
+        with suppress(*images.FAULTS), Image.open(path, formats=images.FORMATS) as file:
             # The PNG class's own getexif would decode the whole image.
             return Image.Image.getexif(file).get(ExifTags.Base.Orientation, 1) in range(2, 9)
     return False
@@ -139,7 +177,9 @@ def _naming(name: str) -> Iterator[None]:
         raise Unusable(f"The name {name!a} is not UTF-8. Rename the file.") from error
     except images.UnreadableFile as error:
         raise Unusable(f"{name}: {error}") from error
-    except (RasterioError, rasterio._err.CPLE_BaseError) as error:
+    except Unusable:
+        raise
+    except (RasterioError, rasterio._err.CPLE_BaseError, ValueError, TypeError) as error:
         raise Unusable(
             f"{name} is not a raster that can be read, or it is cut short. "
             "Save it as GeoTIFF, PNG or JPEG."

@@ -11,7 +11,8 @@ import numpy as np
 from rasterio.transform import Affine
 from scipy.ndimage import uniform_filter
 
-from inference.segmentation.rasters import BLOCK_PX
+from inference.errors import Unusable
+from inference.segmentation.rasters import BLOCK_PX, MAX_PIXELS
 from inference.segmentation.writing import new_raster
 from inference.tunnels.bearings import not_a_tunnel
 from inference.tunnels.centreline import Singles
@@ -35,7 +36,13 @@ class Drawn(NamedTuple):
 def sheet_for(lining: Lining, pixel_m: float) -> Sheet:
     """The crown lies between two rows."""
     left, right = (ceil(abs(side).max() / pixel_m) for side in lining.girths().T)
-    return Sheet(pixel_m, right * pixel_m, left + right, ceil(lining.length_m / pixel_m))
+    sheet = Sheet(pixel_m, right * pixel_m, left + right, ceil(lining.length_m / pixel_m))
+    if sheet.rows * sheet.columns > MAX_PIXELS:
+        raise Unusable(
+            f"The map would have over {MAX_PIXELS:,} pixels. Choose larger pixels, or cut the "
+            "scan into lengths."
+        )
+    return sheet
 
 
 def draw(

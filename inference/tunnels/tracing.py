@@ -60,8 +60,14 @@ def principal_axis(sample: Points, ahead: Values, width_m: float) -> Trace:
     axis = axes[:, abs(ahead @ axes).argmax()]
     axis, mean = axis * np.sign(axis @ ahead), sample.mean(axis=1, keepdims=True)
     first, last = np.quantile(axis @ (sample - mean), [1e-5, 1 - 1e-5])
+    _require_short(last - first)
     line = Centreline(mean + np.outer(axis, [first - OVERRUN_M, last + OVERRUN_M]))
     return Trace(line, OVERRUN_M, OVERRUN_M + last - first)
+
+
+def _require_short(length_m: float) -> None:
+    if not length_m <= LONGEST_M:
+        raise not_a_tunnel(f"it is over {LONGEST_M // 1000} km long")
 
 
 def _thinned(points: Points, cell_m: float) -> Points:
@@ -82,8 +88,7 @@ def _through_the_middles(points: Points, ahead: Values, width_m: float) -> Centr
     right = np.cross(ahead, [0, 0, 1])
     along, aside, up = ahead @ points, right @ points, points[2]
     first, last = np.quantile(along, [0.001, 0.999])
-    if last - first > LONGEST_M:
-        raise not_a_tunnel(f"it is over {LONGEST_M // 1000} km long")
+    _require_short(last - first)
     step_m = max(0.5, 400 * (last - first) / len(along))
     edges = np.arange(first, last + step_m, step_m)
     order = np.argsort(along)

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from statistics import median, multimode
 
 import pandas as pd
 
 from labelling.agreement.ratings import TableError
-from labelling.agreement.rows import MAX_BYTES, PREAMBLE_ROWS, Row, rows_of
+from labelling.agreement.rows import MAX_BYTES, MAX_CELLS, PREAMBLE_ROWS, Row, TooManyCells, rows_of
 from labelling.agreement.scales import is_rating, number
-
-MAX_CELLS = 20_000_000
 
 
 def key(name: str) -> str:
@@ -34,17 +32,17 @@ class Sheet:
         return next((present.index(wanted) for wanted in keys if wanted in present), None)
 
 
-def read_sheet(path: Path, *, headed_by: Collection[str] = ()) -> Sheet:
+def read_sheet(
+    path: Path, *, headed_by: Collection[str] = (), most_cells: int = MAX_CELLS
+) -> Sheet:
     """The header is the first row that has one of these keys, or else the one most like it."""
     if path.stat().st_size > MAX_BYTES:
         raise TableError(f"It is larger than {MAX_BYTES // 2**20} MB. Split it by question.")
-    rows, size = [], 0
-    for line, cells in rows_of(path):
-        size += len(cells)
-        if size > MAX_CELLS:
-            raise TableError(f"It has over {MAX_CELLS:,} cells. Split it by question.")
-        if any(cells) and not cells[0].startswith("```"):
-            rows.append((line, cells))
+    rows = [
+        (line, cells)
+        for line, cells in rows_of(path, most_cells=most_cells)
+        if any(cells) and not cells[0].startswith("```")
+    ]
     if not rows:
         raise TableError("It is empty. Export it again.")
     above = [cells for _, cells in rows[:PREAMBLE_ROWS]]
@@ -53,7 +51,10 @@ def read_sheet(path: Path, *, headed_by: Collection[str] = ()) -> Sheet:
         for n, row in enumerate(above)
         if sum(map(bool, row)) > 1 and {*map(key, row)} & {*headed_by}
     ]
-    return _sheet(rows, named[0] if named else _header_row(above))
+    start = named[0] if named else _header_row(above)
+    if len(rows[start][1]) * len(rows) > 5 * most_cells:  # Short rows are about to be filled up.
+        raise TooManyCells(most_cells)
+    return _sheet(rows, start)
 
 
 def _sheet(rows: list[Row], start: int) -> Sheet:
@@ -72,7 +73,7 @@ def _sheet(rows: list[Row], start: int) -> Sheet:
         remedy = f"The header has {len(header)}. Put quotes around values that hold the separator."
         raise TableError.on_lines(overfull, remedy)
     columns = zip_longest(header, *(cells for _, cells in body), fillvalue="")
-    filled = [column for column in columns if any(column)]
+    filled = [column for column in islice(columns, len(header)) if any(column)]
     cells_by_column = {index: column[1:] for index, column in enumerate(filled)}
     frame = pd.DataFrame(cells_by_column, index=[line for line, _ in body], dtype=object)
     return Sheet([column[0] for column in filled], frame, notes)

@@ -1,6 +1,7 @@
 """Zooniverse classification exports."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -53,11 +54,11 @@ def read_export(sheet: Sheet) -> Ratings:
     drawn, metadata = set(), {}
     for line, rater, subject, about, annotations, workflow, _ in rows.itertuples():
         try:
-            item = ";".join(json.loads(subject)) if subject.startswith("{") else subject
+            item = ";".join(_parsed(subject)) if subject.startswith("{") else subject
             if item not in metadata:
-                subjects = json.loads(about or "{}").values()
+                subjects = _parsed(about or "{}").values()
                 metadata[item] = [v for s in subjects for v in s.values() if isinstance(v, str)]
-            for task in _tasks(json.loads(annotations)):
+            for task in _tasks(_parsed(annotations)):
                 wording = (task.get("task_label") or "").strip().split("\n")[0].strip("*# ")
                 question = (workflow, str(task["task"]), wording)
                 if (text := _choice(task.get("value"))) is None:
@@ -101,6 +102,16 @@ def read_export(sheet: Sheet) -> Ratings:
     }
     chosen = frozenset(item for item, texts in metadata.items() if CHOSEN in texts)
     return Ratings(questions, notes=notes, metadata=metadata, identities=identities, chosen=chosen)
+
+
+def _parsed(text: str) -> Any:
+    """JSON can spell a NUL, or half of a character, which no database takes."""
+    content = json.loads(text)
+    if "\\u" in text and re.search(
+        rb"(?<!\\)\\u0000", json.dumps(content, ensure_ascii=False).encode()
+    ):
+        raise ValueError
+    return content
 
 
 def _tasks(annotations: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

@@ -94,11 +94,12 @@ def temperatures_c(block: bytes, name: str) -> Floats:
 
 
 def _records(block: bytes) -> dict[int, bytes]:
-    """The first of each type. The format's version, about 100, shows the directory's byte order."""
+    """The first of each kind. The format's version, about 100, shows the directory's byte order."""
     order = ">" if block[20:22] == b"\0\0" else "<"
     start, count = struct.unpack_from(order + "2I", block, 24)
     entries = struct.iter_unpack(order + "H 10x 2I 12x", block[start : start + 32 * count])
-    return {kind: block[at : at + length] for kind, at, length in reversed(list(entries))}
+    spans = {kind: slice(at, at + length) for kind, at, length in reversed(list(entries))}
+    return {kind: block[spans[kind]] for kind in (COUNTS_RECORD, CAMERA_RECORD)}
 
 
 def _order(record: bytes) -> str:

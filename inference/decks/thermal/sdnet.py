@@ -1,13 +1,10 @@
 """SDNET2021 (doi 10.31356/data019) as ordinary pairs of an image and its mask."""
 
 import re
-import shutil
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
-from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -15,6 +12,7 @@ from inference.errors import Unusable
 from inference.segmentation.pairing import Pair, is_raster
 from inference.segmentation.rasters import BLOCK_PX, open_raster
 from inference.segmentation.writing import new_raster
+from labelling import zips
 
 ROLE = re.compile(r"(?P<deck>.*?)[ _-]*(?:(?P<original>original)|annotat?ed)", re.IGNORECASE)
 """One of the data set's files is spelt "Annotaed"."""
@@ -65,13 +63,15 @@ def sdnet_pairs(source: Path, scratch: Path) -> list[Pair]:
         files = {path.relative_to(source).as_posix(): path for path in source.rglob("*")}
         return pairs_of(_required(files, source), files, scratch)
     try:
-        with ZipFile(source) as archive:
-            decks, files = _required(archive.namelist(), source), {}
-            for number, name in enumerate(name for deck in decks for name in deck[1:]):
-                files[name] = scratch / f"sdnet-{number}"
-                with archive.open(name) as packed, files[name].open("wb") as unpacked:
-                    shutil.copyfileobj(packed, unpacked)
-    except (FileNotFoundError, BadZipFile, RuntimeError, EOFError, zlib.error) as error:
+        with zips.open_zip(source) as archive:
+            decks = _required(archive.namelist(), source)
+            members = [archive.getinfo(name) for deck in decks for name in deck[1:]]
+            if sum(member.file_size for member in members) > zips.MAX_UNPACKED_BYTES:
+                raise zips.BadZip(zips.TOO_LARGE)
+            files = {member.filename: scratch / f"sdnet-{n}" for n, member in enumerate(members)}
+            for member in members:
+                zips.unpack(archive, member, files[member.filename])
+    except (FileNotFoundError, zips.BadZip) as error:
         raise Unusable(
             f"{source} is neither a folder nor a zip that can be read. Check the path, or unpack "
             "the zip and give its folder."

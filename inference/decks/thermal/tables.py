@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from inference.errors import Unusable
 from inference.segmentation.rasters import Floats
 
 SEPARATORS = ";\t|, "
-NARROWEST_PX = 8
+NARROWEST_PX, LONGEST_CELL = 8, 100
+MOST_CELLS, MOST_LINES, LONGEST_LINE = 100_000_000, 200_000, 2**21
 NUMBER = re.compile(r"([-+]?[\d.]+(?:e[-+]?\d+)?)\s*(?:[\u00b0\u00ba\ufffd]?\s*[CFK]?)", re.I)
 NO_READING = re.compile(r"|-+|#?n/?a|nan|null|none|[<>].*\d.*", re.I)
 """FLIR's software marks a pixel beyond the camera's range with < or >."""
@@ -32,6 +33,7 @@ class Row(NamedTuple):
 def read_table(path: Path, name: str) -> tuple[Floats, list[Units]]:
     """The grid, with NaN for no data, and the units that the file mentions."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
+        _require_small(file, name)
         head = [line[:400] for line in islice(file, 200)]
         file.seek(0)
         try:
@@ -49,6 +51,19 @@ def read_table(path: Path, name: str) -> tuple[Floats, list[Units]]:
     return grid, mentioned_in("\n".join(words))
 
 
+def _require_small(file: TextIO, name: str) -> None:
+    """By a quick count, before any of it is kept."""
+    cells = 0
+    for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), "")):
+        cells += max(map(line.count, SEPARATORS))
+        if cells > MOST_CELLS or number == MOST_LINES or len(line) == LONGEST_LINE:
+            raise Unusable(
+                f"{name} is too large for a table of temperatures, which may have "
+                f"{MOST_CELLS:,} cells. Export it as GeoTIFF."
+            )
+    file.seek(0)
+
+
 def _grid(rows: Iterable[Row], name: str) -> tuple[Floats, list[str]]:
     """And the text around it."""
     grid: list[Floats] = []
@@ -62,7 +77,7 @@ def _grid(rows: Iterable[Row], name: str) -> tuple[Floats, list[str]]:
             continue
         wordy = len(cells) < NARROWEST_PX or text[1:].sum() >= sum(map(bool, cells[1:])) / 4
         if wordy and (text.any() or not grid):
-            words.append(" ".join(cell for cell in cells if not FILE_NAME.search(cell)))
+            words.append(" ".join(cell for cell in cells if not FILE_NAME.search(cell))[:2000])
             ended_on = ended_on or (line if grid else 0)
             continue
         if ended_on or (grid and FRAME.match(cells[0])):
@@ -95,20 +110,21 @@ def _grid(rows: Iterable[Row], name: str) -> tuple[Floats, list[str]]:
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    if separator == " ":
-        lines = (line.strip() for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    for row in reader:
+    for number, line in enumerate(lines, 1):  # One by one, or quotes could join them all.
+        text = line.strip() if separator == " " else line
+        row = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
         cells = [cell.strip().replace(",", ".") for cell in row]
         try:
             values = np.array(cells, np.float32)
             values[np.isinf(values)] = np.nan
         except ValueError:
             values = np.array([_value(cell) for cell in cells], np.float32)
-        yield Row(reader.line_num, cells, values)
+        yield Row(number, cells, values)
 
 
 def _value(cell: str) -> float:
+    if len(cell) > LONGEST_CELL:
+        return np.inf
     found = NUMBER.fullmatch(cell.replace("\u2212", "-"))
     try:
         return float(found[1] if found else cell)

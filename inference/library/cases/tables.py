@@ -16,7 +16,7 @@ from labelling.agreement.rows import PREAMBLE_ROWS, rows_of
 from labelling.agreement.scales import is_blank, number
 from labelling.archives import Archive, spelling
 
-MOST_ROWS = 2000
+MOST_ROWS, MOST_CELLS = 2000, 4_000_000
 HEADINGS = {
     "title": ("case", "title", "casename", "casetitle"),
     "file": ("file", "filename", "pattern", "drawing", "sketch"),
@@ -79,7 +79,7 @@ class CaseArchive(Archive):
         if not 0 < len(body) <= MOST_ROWS:
             raise Refused(f"{name} needs from 1 to {MOST_ROWS:,} rows under its header.")
         labels = [LABELS.get(key(heading), "") for heading in header]
-        if twice := [h for n, h in enumerate(header) if labels[n] and labels[n] in labels[:n]]:
+        if twice := [h for n, h in enumerate(header) if labels[n] and labels.index(labels[n]) < n]:
             raise Refused(f'{name} has "{twice[0]}" and a column that means the same. Keep one.')
         table = Table(name, [h for h in header if h and key(h) not in LABELS])
         for line, cells in body:
@@ -136,7 +136,8 @@ class CaseArchive(Archive):
 
 def _from_header(path: Path) -> list[Line]:
     """The rows from the one that names the required columns, if one of the first few does."""
-    lines = list(islice((row for row in rows_of(path) if any(row[1])), 2 * MOST_ROWS))
+    rows = rows_of(path, most_cells=MOST_CELLS)
+    lines = list(islice((row for row in rows if any(row[1])), 2 * MOST_ROWS))
     for start, (_, cells) in enumerate(lines[:PREAMBLE_ROWS]):
         if {LABELS.get(key(cell)) for cell in cells}.issuperset(REQUIRED):
             return lines[start:]

@@ -17,6 +17,7 @@ from inference.segmentation.examples import load, marks_with_ones, open_image
 from inference.segmentation.kinds import KINDS
 from inference.segmentation.pairing import Pair, is_raster, is_table, match, role_of, structures
 from inference.segmentation.pictures import preview
+from labelling import zips
 from labelling.archives import Archive
 
 
@@ -82,6 +83,9 @@ def _unpacked(path: Path, name: str, thermal: bool) -> Iterator[tuple[str, Path]
                 members = [name for deck in decks for name in (deck.original, deck.annotated)]
             else:
                 members = [*archive.images, *tables]
+            earlier = sum(file.stat().st_size for file in path.parent.iterdir() if file.suffix)
+            if earlier + archive.unpacked_bytes > zips.MAX_UNPACKED_BYTES:
+                raise Refused(f"Together, these zips are too large. {zips.TOO_LARGE}")
             for number, member in enumerate(members):
                 (unpacked := path.with_suffix(f".{number}")).write_bytes(archive.read(member))
                 yield member.replace("\\", "/"), unpacked

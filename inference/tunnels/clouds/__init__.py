@@ -9,7 +9,7 @@ from pyproj import CRS
 
 from inference.errors import Unusable
 from inference.tunnels.clouds import e57, las, ply, text
-from inference.tunnels.clouds.points import Points
+from inference.tunnels.clouds.points import Points, require_few
 
 READERS = {
     **dict.fromkeys([".las", ".laz"], las.read),
@@ -28,6 +28,7 @@ def read_cloud(path: Path) -> Iterator[Points]:
             points = points[:, np.isfinite(points).all(axis=0)]
         if points.size:
             count += points.shape[1]
+            require_few(path, count)
             yield points
     if not count:
         raise Unusable(f"{path} holds no points. Export the scan again.")

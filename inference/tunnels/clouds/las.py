@@ -1,15 +1,28 @@
+import os
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import laspy
+import lazrs
 import numpy as np
-from lazrs import LazrsError
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from inference.errors import Unusable
-from inference.tunnels.clouds.points import CHUNK, Points, cut_short, damaged
+from inference.tunnels.clouds.points import (
+    CHUNK,
+    CHUNK_BYTES,
+    Points,
+    cut_short,
+    damaged,
+    require_few,
+)
+
+MOST_RECORDS, MOST_CHUNKS = 10_000, 5_000_000
+FAULTS = (ValueError, LookupError, ArithmeticError)
 
 
 def read(path: Path) -> Iterator[Points]:
@@ -19,7 +32,14 @@ def read(path: Path) -> Iterator[Points]:
             held = (path.stat().st_size - header.offset_to_point_data) // header.point_format.size
             if held < header.point_count:
                 raise cut_short(path, max(held, 0), header.point_count)
-        for record in file.chunk_iterator(CHUNK):
+        require_few(path, header.point_count)
+        if (
+            header.are_points_compressed
+            and header.point_count
+            and not _chunks_are_small(path, header)
+        ):
+            file.laz_backend = laspy.LazBackend.Lazrs  # The parallel one holds chunks whole.
+        for record in file.chunk_iterator(min(CHUNK, CHUNK_BYTES // header.point_format.size)):
             points = np.array([record.X, record.Y, record.Z], np.float64)
             points *= header.scales[:, None]
             points += header.offsets[:, None]
@@ -47,9 +67,48 @@ def units(path: Path) -> tuple[float, float] | None:
 @contextmanager
 def _opened(path: Path) -> Iterator[laspy.LasReader]:
     try:
+        _check_records(path)
         with laspy.open(path, read_evlrs=True) as file:
             yield file
     except Unusable:
         raise
-    except (laspy.LaspyException, LazrsError, ValueError) as error:
+    except (laspy.LaspyException, lazrs.LazrsError, struct.error, *FAULTS) as error:
         raise damaged(path, "a LAS or LAZ") from error
+
+
+def _at(file: BinaryIO, offset: int, layout: str) -> tuple[int, ...]:
+    if not 0 <= offset <= file.seek(0, os.SEEK_END):
+        raise ValueError("It points beyond the file.")
+    file.seek(offset)
+    return struct.unpack(f"<{layout}", file.read(struct.calcsize(f"<{layout}")))
+
+
+def _check_records(path: Path) -> None:
+    """laspy believes the header, and reads as many records as it says, of whatever length."""
+    with path.open("rb") as file:
+        (minor,), (start, count) = _at(file, 25, "B"), _at(file, 96, "II")
+        offset, extended = _at(file, 235, "QI") if minor >= 4 else (0, 0)
+        if max(count, extended) > MOST_RECORDS or start > CHUNK_BYTES:
+            raise ValueError("Its header is too long.")
+        for _ in range(extended):
+            offset += 60 + _at(file, offset + 20, "Q")[0]
+        _at(file, offset, "")
+
+
+def _chunks_are_small(path: Path, header: laspy.LasHeader) -> bool:
+    """lazrs believes the table of chunks, and ends the process if memory for them is refused."""
+    layout = lazrs.LazVlr(header.vlrs.get("LasZipVlr")[0].record_data)
+    with path.open("rb") as file:
+        (table,), size = _at(file, header.offset_to_point_data, "q"), path.stat().st_size
+        if table <= header.offset_to_point_data:  # A writer that cannot seek leaves it at the end.
+            (table,) = _at(file, size - 8, "q")
+        if (
+            _at(file, table, "4xI")[0] > MOST_CHUNKS
+            or layout.item_size() != header.point_format.size
+        ):
+            raise ValueError("Its compression does not fit its points.")
+        file.seek(header.offset_to_point_data)
+        chunks = lazrs.read_chunk_table(file, layout)
+    if sum(length for _, length in chunks) > size or sum(n for n, _ in chunks) < header.point_count:
+        raise ValueError("Its chunks do not add up.")
+    return all(max(n * layout.item_size(), length) <= CHUNK_BYTES for n, length in chunks)

@@ -7,11 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from inference.errors import Unusable
-from inference.tunnels.clouds.points import CHUNK, Points, cut_short, damaged
+from inference.tunnels.clouds.points import (
+    CHUNK,
+    CHUNK_BYTES,
+    Points,
+    cut_short,
+    damaged,
+    require_few,
+)
 from inference.tunnels.clouds.text import Layout, rows_of
 
 TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 TYPES |= {"float": "f4", "double": "f8"}
+TYPES |= {np.dtype(code).name: code for code in (*TYPES.values(), "i8", "u8", "f2")}
 COARSEST_STEP = 0.002
 
 
@@ -21,13 +29,18 @@ def read(path: Path) -> Iterator[Points]:
             lines = iter(lambda: file.readline(1000).decode("latin-1").split(), ["end_header"])
             header = list(islice(lines, 1000))
             encoding, promised, fields = _vertices(header)
-        except (ValueError, IndexError, TypeError, StopIteration) as error:
+        except (ValueError, LookupError, TypeError, StopIteration) as error:
             raise damaged(path, "a PLY") from error
+        require_few(path, promised)
         if encoding == "ascii":
             columns = [(fields.names or ()).index(axis) for axis in "xyz"]
             chunks = rows_of(path, Layout(len(header) + 1, r"\s+", ".", columns), most=promised)
         else:
-            counts = (min(CHUNK, promised - start) for start in range(0, promised, CHUNK))
+            held = (path.stat().st_size - file.tell()) // fields.itemsize
+            if held < promised:
+                raise cut_short(path, held, promised)
+            step = min(CHUNK, CHUNK_BYTES // fields.itemsize)
+            counts = (min(step, promised - start) for start in range(0, promised, step))
             chunks = (_widened(np.fromfile(file, fields, count), path) for count in counts)
         found = 0
         for points in chunks:
@@ -46,10 +59,8 @@ def _vertices(header: list[list[str]]) -> tuple[str, int, np.dtype[np.void]]:
         if keyword != "property":
             break
         kind, name = terms
-        fields[name.lower()] = np.dtype(TYPES.get(kind, kind)).newbyteorder(
-            ">" if big_endian else "<"
-        )
-    if magic != ["ply"] or element != "vertex" or not {*"xyz"} <= fields.keys():
+        fields[name.lower()] = np.dtype(TYPES[kind]).newbyteorder(">" if big_endian else "<")
+    if magic != ["ply"] or element != "vertex" or not {*"xyz"} <= fields.keys() or int(count) < 0:
         raise ValueError
     return encoding, int(count), np.dtype(list(fields.items()))
 

@@ -76,7 +76,9 @@ def _layout(head: list[str], path: Path) -> Layout:
     readings = []
     for separator, decimal in DIALECTS:
         rows = [_cells(line, separator) for line in head]
-        number = re.compile(rf"[-+]?(\d+[{decimal}]?\d*|[{decimal}]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+        number = re.compile(
+            rf"[-+]?(\d++[{decimal}]?\d*+|[{decimal}]\d+)(e[-+]?\d+)?", re.IGNORECASE
+        )
         numeric = [[n for n, cell in enumerate(row) if number.fullmatch(cell)] for row in rows]
         data = [line for line, columns in enumerate(numeric) if len(columns) >= 3]
         readings.append((data, rows, numeric, separator, decimal))
