@@ -35,7 +35,11 @@ def database(url: str, home: Path) -> Settings:
     probes = {"keepalives_idle": 30, "keepalives_interval": 5, "keepalives_count": 4}
     options = {"options": " ".join(f"-c tcp_{name}={value}" for name, value in probes.items())}
     named["OPTIONS"] = {"connect_timeout": 5} | probes | options | named.get("OPTIONS", {})
-    return {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True} | named
+    return (
+        {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+        | named
+        | {"ENGINE": "fissura.postgresql"}
+    )
 
 
 def storages(url: str, home: Path) -> Settings:

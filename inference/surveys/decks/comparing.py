@@ -1,6 +1,8 @@
 """A deck's survey beside an earlier one."""
 
-from django.db.models import Q
+from django.db.models import FloatField, Q
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 
 from fissura.errors import Refused
 from inference.decks.growth import Growth, compare
@@ -18,13 +20,13 @@ def earlier_surveys(deck: Deck) -> list[Deck]:
     if not deck.site.on_earth:
         return []
     west, south, east, north = deck.facts["bounds"]
-    near = Deck.objects.exclude(pk=deck.pk).filter(
-        assessment__isnull=False,
-        demo=deck.demo,
-        facts__bounds__0__lt=east,
-        facts__bounds__1__lt=north,
-        facts__bounds__2__gt=west,
-        facts__bounds__3__gt=south,
+    sides = {
+        side: Cast(KT(f"facts__bounds__{number}"), FloatField())
+        for number, side in enumerate(("west", "south", "east", "north"))
+    }
+    others = Deck.objects.exclude(pk=deck.pk).filter(assessment__isnull=False, demo=deck.demo)
+    near = others.alias(**sides).filter(
+        west__lt=east, south__lt=north, east__gt=west, north__gt=south
     )
     if deck.taken_on:
         near = near.filter(Q(taken_on=None) | Q(taken_on__lte=deck.taken_on))
