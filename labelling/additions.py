@@ -10,6 +10,7 @@ from django.db.models import Max
 from fissura.errors import Refused
 from labelling.agreement.ratings import CHOSEN
 from labelling.campaigns import open_places
+from labelling.locks import hold_campaign
 from labelling.models import MAX_PAIRS, Campaign, Pair
 from labelling.pairing import even_pairs, generated_pairs, save_with_items
 
@@ -41,7 +42,7 @@ def fresh_couples(campaign: Campaign, count: int) -> list[tuple[int, int]]:
 @transaction.atomic
 def add_chosen(campaign: Campaign, pairs: Sequence[Pair]) -> int:
     """They go to raters after the pairs that are waiting. Returns how many were new."""
-    campaign.refresh_from_db(from_queryset=Campaign.objects.select_for_update())
+    hold_campaign(campaign)
     require_room(campaign, len(pairs))
     last = campaign.pairs.aggregate(last=Max("number"))["last"]
     generated = campaign.source == Campaign.Source.GENERATED

@@ -1,6 +1,7 @@
 """The routes through which the rating page, and any script, gets pairs and sends answers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, cast
 
 from django.http import FileResponse, HttpResponse, StreamingHttpResponse
@@ -13,13 +14,13 @@ from rest_framework.exceptions import NotFound, PermissionDenied, ValidationErro
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from fissura import storage
+from fissura import sql, storage
 from fissura.accounts.access import ADMINS, SIGNED_IN
 from fissura.accounts.models import User
 from fissura.api import FileView, RoleView
 from fissura.errors import Refused
 from labelling import exports
-from labelling.assigning import assignment_of, deal, obstacle, record, turn_of
+from labelling.assigning import assignment_of, deal, obstacle, record, take_turn
 from labelling.images import image_response
 from labelling.models import Assignment, Campaign, Item, Rater
 from labelling.raters import is_still_rating
@@ -30,6 +31,10 @@ ITEM_SHOWN = """SELECT i.* FROM labelling_assignment a
     JOIN labelling_pair p ON p.id = a.pair_id
     JOIN labelling_item i ON i.id = CASE WHEN a.swapped = %s THEN p.first_id ELSE p.second_id END
     WHERE a."key" = %s AND r.user_id = %s AND r.active"""
+RATER_IN = """SELECT r.id, c.id FROM labelling_rater r
+    JOIN labelling_campaign c ON c.id = r.campaign_id WHERE c.slug = %s AND r.user_id = %s"""
+RATER_OF = """SELECT r.id, r.campaign_id FROM labelling_rater r
+    JOIN labelling_assignment a ON a.rater_id = r.id WHERE a."key" = %s AND r.user_id = %s"""
 AHEAD = OpenApiParameter(
     "ahead", int, description=f"Also lease up to this many further pairs (0 to {MOST_AHEAD})."
 )
@@ -99,20 +104,30 @@ def _is_overtaken(assignment: Assignment, sent: RatingSerializer) -> bool:
     )
 
 
+def _in_turn(
+    ids: tuple[Any, ...] | None, act: Callable[[Rater], Response], *, absent: str
+) -> Response:
+    if ids:
+        with suppress(Rater.DoesNotExist):  # The campaign has just been deleted.
+            return take_turn(ids[0], ids[1], act)
+    raise NotFound(absent)
+
+
 class NextPair(RoleView):
     roles = SIGNED_IN
 
     @extend_schema(request=None, parameters=[AHEAD], responses={200: HandSerializer, 204: None})
     def post(self, request: Request, slug: str) -> Response:
         """The pair to rate now, or 204 when nothing is left for this rater."""
-        try:
-            with turn_of(Rater.objects.filter(campaign__slug=slug, user=request.user.pk)) as rater:
-                hand = _hand(request, rater)
-        except Rater.DoesNotExist:
-            raise NotFound("You are not a rater in such a campaign. Ask an admin.") from None
-        if rater.campaign.state != Campaign.State.CLOSED and (reason := obstacle(rater)):
-            raise Refused(reason)
-        return Response(hand, 200 if hand else 204)
+
+        def lease(rater: Rater) -> Response:
+            hand = _hand(request, rater)
+            if rater.campaign.state != Campaign.State.CLOSED and (reason := obstacle(rater)):
+                raise Refused(reason)
+            return Response(hand, 200 if hand else 204)
+
+        ids = sql.first_row(RATER_IN, slug, request.user.pk)
+        return _in_turn(ids, lease, absent="You are not a rater in such a campaign. Ask an admin.")
 
 
 class AssignmentRating(RoleView):
@@ -123,15 +138,16 @@ class AssignmentRating(RoleView):
         """Store the answers and get the next pair. Sending the same revision again is harmless."""
         sent = RatingSerializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        try:
-            with turn_of(Rater.objects.filter(assignments__key=key, user=request.user.pk)) as rater:
-                _check_answers(sent.validated_data["answers"], rater.campaign)
-                assignment = assignment_of(rater, key)
-                headers = {"Fissura-Overtaken": "1"} if _is_overtaken(assignment, sent) else {}
-                record(rater, assignment, **sent.validated_data)
-                return Response({"next": _hand(request, rater)}, headers=headers)
-        except Rater.DoesNotExist:
-            raise NotFound("You have no such assignment.") from None
+
+        def store(rater: Rater) -> Response:
+            _check_answers(sent.validated_data["answers"], rater.campaign)
+            assignment = assignment_of(rater, key)
+            headers = {"Fissura-Overtaken": "1"} if _is_overtaken(assignment, sent) else {}
+            record(rater, assignment, **sent.validated_data)
+            return Response({"next": _hand(request, rater)}, headers=headers)
+
+        ids = sql.first_row(RATER_OF, key, request.user.pk)
+        return _in_turn(ids, store, absent="You have no such assignment.")
 
 
 class AssignmentImage(FileView):

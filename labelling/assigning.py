@@ -5,9 +5,10 @@ and a rater's tallies change in the transaction that changes the rows that they 
 """
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import TypeVar
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -15,6 +16,8 @@ from django.utils import timezone
 
 from fissura import sql
 from fissura.errors import Refused
+from fissura.locks import lock, lock_if_free
+from labelling.locks import Crowded, turns_lock
 from labelling.models import Assignment, Campaign, Pair, Rater, Rating
 from labelling.places import NOT_YET_GIVEN, Place, release, take_next, take_on
 
@@ -24,6 +27,7 @@ REPEAT_GAP = 15
 TALLIES = ["cursor", "check_cursor", "given", "placed", "repeated", "answered"]
 
 Kind, State = Assignment.Kind, Assignment.State
+Result = TypeVar("Result")
 
 SAVE_TALLIES = "UPDATE labelling_rater SET {} WHERE id = %s".format(
     ", ".join(f'"{name}" = %s' for name in TALLIES)
@@ -34,7 +38,8 @@ SAVE_ANSWERED = """UPDATE labelling_assignment
 BY_KEY = 'SELECT * FROM labelling_assignment WHERE "key" = %s AND rater_id = %s'
 IN_HAND = """SELECT * FROM labelling_assignment WHERE rater_id = %s AND state = 'leased'
     ORDER BY number LIMIT %s"""
-OVERDUE = "SELECT 1 FROM labelling_assignment WHERE expires_at < %s"
+OVERDUE = """SELECT (SELECT campaign_id FROM labelling_rater WHERE id = a.rater_id)
+    FROM labelling_assignment a WHERE expires_at < %s ORDER BY expires_at"""
 EXPIRED = """SELECT id FROM labelling_assignment
     WHERE pair_id = %s AND rater_id = %s AND state = 'expired'"""
 NEXT_CHECK = f"""SELECT id, role, check_number FROM labelling_pair p
@@ -54,12 +59,31 @@ def obstacle(rater: Rater) -> str | None:
 
 
 @contextmanager
-def turn_of(raters: QuerySet[Rater]) -> Iterator[Rater]:
+def _turn(rater_id: int, campaign_id: int, *, alone: bool) -> Iterator[Rater]:
     """The transaction in which one rater is dealt pairs or answers. It saves the tallies."""
     with transaction.atomic():
-        rater = raters.select_for_update(of=["self"]).select_related("campaign", "group").get()
+        lock(turns_lock(campaign_id), shared=not alone)
+        raters = Rater.objects.select_for_update(of=["self"], no_key=True)
+        rater = raters.select_related("campaign", "group").get(pk=rater_id)
         yield rater
         sql.change(SAVE_TALLIES, *(getattr(rater, name) for name in TALLIES), rater.pk)
+
+
+def take_turn(rater_id: int, campaign_id: int, act: Callable[[Rater], Result]) -> Result:
+    """Beside the turns of other raters or, if they are in its way, once more after them."""
+    try:
+        with _turn(rater_id, campaign_id, alone=False) as rater:
+            return act(rater)
+    except Crowded:
+        with _turn(rater_id, campaign_id, alone=True) as rater:
+            return act(rater)
+
+
+@contextmanager
+def turn_of(raters: QuerySet[Rater]) -> Iterator[Rater]:
+    """A turn for which the campaign's other raters wait."""
+    with _turn(*raters.values_list("pk", "campaign").get(), alone=True) as rater:
+        yield rater
 
 
 def assignment_of(rater: Rater, key: str) -> Assignment:
@@ -76,11 +100,26 @@ def deal(rater: Rater, count: int = 1) -> list[Assignment]:
         now = timezone.now()
         if aging := [a.pk for a in hand if a.expires_at and a.expires_at < now + LEASE / 2]:
             Assignment.objects.filter(pk__in=aging).update(expires_at=now + LEASE)
-        if sql.first_row(OVERDUE, now):
-            release(Assignment.objects.filter(expires_at__lt=now), holder=rater)
+        _release_overdue(rater, now)
         while len(hand) < count and (assignment := _choose(rater)):
             hand.append(assignment)
     return hand
+
+
+def _release_overdue(rater: Rater, now: datetime) -> None:
+    """Also in campaigns that are idle, or their leases would be found with every rating."""
+    for (campaign_id,) in set(sql.rows(OVERDUE, now)):
+        is_own = campaign_id == rater.campaign_id
+        if not lock_if_free(turns_lock(campaign_id)):
+            if is_own:
+                raise Crowded
+        elif (
+            campaign := rater.campaign
+            if is_own
+            else Campaign.objects.filter(pk=campaign_id).first()
+        ):
+            overdue = Assignment.objects.filter(expires_at__lt=now, rater__campaign=campaign)
+            rater.placed -= release(campaign, overdue)[rater.pk]
 
 
 def record(

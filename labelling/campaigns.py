@@ -1,5 +1,6 @@
 """A campaign's life: draft, open, paused, closed and deleted."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -16,7 +17,9 @@ from fissura.accounts.models import Invitation, User
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job
 from fissura.jobs.models import Job, Queue
+from fissura.locks import hold, lock
 from labelling.agreement.ratings import CHOSEN
+from labelling.locks import NAMES, hold_campaign
 from labelling.models import Assignment, Campaign, Item, Pair, Places, Rating, Table
 from labelling.places import release
 
@@ -24,16 +27,7 @@ COMMON_PAIRS = 50
 SETTINGS = ["title", "instructions", "repeats", "common_pairs", "quota"]
 DESIGN = [
     *SETTINGS,
-    *(
-        "questions",
-        "consent",
-        "planned_pairs",
-        "ratings_per_pair",
-        "archetypes",
-        "mix",
-        "source",
-        "file",
-    ),
+    *("questions", "consent", "planned_pairs", "ratings_per_pair", "archetypes", "mix"),
 ]
 State = Campaign.State
 
@@ -55,13 +49,16 @@ def campaign_named(slug: str) -> Campaign:
 
 
 def free_slug(title: str) -> str:
+    """It stays free until the transaction ends."""
+    lock(NAMES)
     stem = slugify(title)[:50] or "campaign"
     taken = {"new", *Campaign.objects.filter(slug__startswith=stem).values_list("slug", flat=True)}
     return next(slug for n in count(1) if (slug := stem + f"-{n}" * (n > 1)) not in taken)
 
 
-def require_draft(campaign: Campaign) -> None:
-    if not Campaign.objects.select_for_update().filter(pk=campaign.pk, state=State.DRAFT).exists():
+def hold_draft(campaign: Campaign, *, keeping: Collection[str] = ()) -> None:
+    hold_campaign(campaign, keeping=keeping)
+    if campaign.state != State.DRAFT:
         raise Refused(
             "This was locked when the campaign opened. Start a new campaign to change it."
         )
@@ -73,7 +70,7 @@ def save_draft(
 ) -> None:
     """Save a new campaign, or a draft's design. With a zip of images, it will pair those."""
     if campaign.pk:
-        require_draft(campaign)
+        hold_draft(campaign, keeping=DESIGN)
     if images or generate:
         storage.discard(campaign.file)
         campaign.source, campaign.file = Campaign.Source.GENERATED, ""
@@ -81,11 +78,12 @@ def save_draft(
         campaign.source = Campaign.Source.IMAGES
         campaign.file = storage.store("uploads", images, like=".zip")
     campaign.slug = campaign.slug or free_slug(campaign.title)
-    campaign.save(update_fields=DESIGN if campaign.pk else None)
+    campaign.save(update_fields=[*DESIGN, "source", "file"] if campaign.pk else None)
 
 
 @transaction.atomic
 def save_settings(campaign: Campaign) -> None:
+    hold_campaign(campaign, keeping=SETTINGS)
     campaign.save(update_fields=SETTINGS)
     if campaign.source != Campaign.Source.IMPORTED:
         choose_checks(campaign)
@@ -94,7 +92,7 @@ def save_settings(campaign: Campaign) -> None:
 @transaction.atomic
 def make_pairs(campaign: Campaign, *, by: User | None) -> Job:
     """The job that gives a draft its pairs, in place of any that it has."""
-    require_draft(campaign)
+    hold_draft(campaign)
     _empty(campaign)
     campaign.ready, campaign.pair_count = False, 0
     campaign.save(update_fields=["ready", "pair_count"])
@@ -112,7 +110,9 @@ def make_pairs(campaign: Campaign, *, by: User | None) -> Job:
 @transaction.atomic
 def mark_pair(pair: Pair) -> None:
     """Save a draft's pair as an ordinary pair, a gold pair or a worked example."""
-    require_draft(pair.campaign)
+    hold_draft(pair.campaign)
+    if not Pair.objects.filter(pk=pair.pk).exists():
+        raise Refused("The campaign's pairs have just been made afresh. Choose one of the new.")
     pair.save()
     pair.campaign.pair_count = pair.campaign.pairs.filter(role=Pair.Role.RATED).count()
     pair.campaign.save(update_fields=["pair_count"])
@@ -120,7 +120,7 @@ def mark_pair(pair: Pair) -> None:
 
 @transaction.atomic
 def change_state(campaign: Campaign, state: str) -> None:
-    campaign.refresh_from_db(from_queryset=Campaign.objects.select_for_update())
+    hold_campaign(campaign)
     if state == campaign.state:
         return
     if campaign.source == Campaign.Source.IMPORTED:
@@ -132,7 +132,7 @@ def change_state(campaign: Campaign, state: str) -> None:
     campaign.state = state
     campaign.save(update_fields=["state"])
     if state == State.CLOSED:
-        release(Assignment.objects.filter(rater__campaign=campaign))
+        release(campaign, Assignment.objects.filter(rater__campaign=campaign))
 
 
 def _open(campaign: Campaign) -> None:
@@ -176,15 +176,15 @@ def common_size(campaign: Campaign) -> int:
     return default if campaign.common_pairs is None else campaign.common_pairs
 
 
-@transaction.atomic
 def choose_checks(campaign: Campaign) -> None:
-    """Add pairs to the common set until it has its size, each stratum keeping its share."""
+    """Fill the common set of a campaign that is held, each stratum keeping its share."""
     rated = campaign.pairs.filter(role=Pair.Role.RATED).exclude(stratum=CHOSEN)
     size, chosen = common_size(campaign), common_set(campaign).count()
     strata = dict(rated.values_list("stratum").annotate(Count("pk")))
     ranked = rated.annotate(rank=Window(RowNumber(), partition_by=F("stratum"), order_by="number"))
     candidates = sorted(
-        ranked.filter(rank__lte=size), key=lambda pair: (pair.rank - 0.5) / strata[pair.stratum]
+        ranked.filter(rank__lte=size),
+        key=lambda pair: ((pair.rank - 0.5) / strata[pair.stratum], pair.stratum),
     )
     checks: list[Pair] = [pair for pair in candidates if pair.check_number is None]
     del checks[max(0, size - chosen) :]
@@ -235,13 +235,16 @@ def _empty(campaign: Campaign) -> None:
 
 @transaction.atomic
 def delete_campaign(campaign: Campaign) -> None:
-    _empty(campaign)
+    # Whoever accepts an invitation also locks it first, and then the campaign.
     Invitation.objects.usable().filter(seat__campaign=campaign).delete()
+    hold_campaign(campaign)
+    _empty(campaign)
     campaign.delete()
 
 
 @transaction.atomic
 def delete_table(table: Table) -> None:
     """Delete an upload, with its imports' jobs and files. What was imported from it stays."""
+    hold(table)
     Job.objects.filter(subject=table.subject).delete()
     table.delete()

@@ -15,6 +15,7 @@ from labelling.archives import Archive
 from labelling.campaigns import free_slug
 from labelling.frames import live_frame
 from labelling.images import store_images
+from labelling.locks import hold_campaign
 from labelling.matching import SIGHT, campaign_questions, image_pairs, levels_of, rater_keys
 from labelling.models import Assignment, Campaign, Item, Pair, Rater, Rating, Table
 from labelling.raters import group_named
@@ -34,7 +35,7 @@ def import_table(
     """The job. Its file, if it has one, is a zip of the items' images."""
     table = Table.objects.get(pk=table_id)
     ratings = read_table(table, raters_in_rows=raters_in_rows, order=order)
-    campaign = _destination(ratings, name, into_id)
+    campaign, digest = _destination(ratings, name, into_id)
     keys = rater_keys(ratings, campaign)
     levels = levels_of(ratings, campaign.asked, keys)
     with ExitStack() as stack:
@@ -48,7 +49,7 @@ def import_table(
             stored = stack.enter_context(store_images(run, archive, wanted, campaign))
             couples = {item: [stored[name] for name in couple] for item, couple in names.items()}
         job = stack.enter_context(run.finishing())
-        campaign.save(update_fields=["digests"] if campaign.pk else None)
+        _claim(campaign, digest)
         new = _new_rows(campaign, levels)
         _add_ratings(campaign, new, _add_raters(campaign, ratings, keys))
         _mark_chosen(campaign, ratings)
@@ -59,11 +60,13 @@ def import_table(
         job.result_url = campaign.get_absolute_url()
 
 
-def _destination(ratings: Ratings, title: str, into_id: int | None) -> Campaign:
-    """The chosen campaign, or the one that these very ratings went into before, or a new one."""
+def _destination(ratings: Ratings, title: str, into_id: int | None) -> tuple[Campaign, str]:
+    """The chosen campaign, or the one that these very ratings went into before, or a new one.
+
+    The ratings' digest comes with it.
+    """
     questions = campaign_questions(ratings)
     new = Campaign(
-        slug=free_slug(title),
         title=title,
         state=Campaign.State.CLOSED,
         source=Campaign.Source.IMPORTED,
@@ -75,17 +78,32 @@ def _destination(ratings: Ratings, title: str, into_id: int | None) -> Campaign:
     )
     content = levels_of(ratings, questions, rater_keys(ratings, new)).sort_index(axis=1).to_csv()
     digest = hashlib.sha256(content.encode()).hexdigest()
-    imported = Campaign.objects.filter(source=Campaign.Source.IMPORTED)
     if into_id is None:
-        campaign = next((earlier for earlier in imported if digest in earlier.digests), new)
-    elif chosen := imported.filter(pk=into_id).first():
+        campaign = _holding(digest) or new
+    elif chosen := Campaign.objects.filter(source=Campaign.Source.IMPORTED, pk=into_id).first():
         campaign = chosen
     else:
         raise Refused("The campaign has been deleted. Import into a new one.")
     if campaign.simulated != ratings.simulated:
         raise Refused("Simulated and real ratings are never mixed. Import into a new campaign.")
+    return campaign, digest
+
+
+def _holding(digest: str) -> Campaign | None:
+    imported = Campaign.objects.filter(source=Campaign.Source.IMPORTED)
+    return next((campaign for campaign in imported if digest in campaign.digests), None)
+
+
+def _claim(campaign: Campaign, digest: str) -> None:
+    """Another worker may have imported something since the destination was chosen."""
+    if campaign.pk:
+        hold_campaign(campaign)
+    else:
+        campaign.slug = free_slug(campaign.title)
+        if other := _holding(digest):
+            raise Refused(f"These ratings have just been imported into {other}. Find them there.")
     campaign.digests = sorted({*campaign.digests, digest})
-    return campaign
+    campaign.save(update_fields=["digests"] if campaign.pk else None)
 
 
 def _new_rows(campaign: Campaign, levels: pd.DataFrame) -> pd.DataFrame:

@@ -1,16 +1,27 @@
-"""A pair's free places: finding the next one, taking one, and giving one back."""
+"""A pair's free places: finding the next one, taking one, and giving one back.
+
+A turn never waits for a place that another is taking, since two could then wait for each other.
+"""
 
 import random
+from collections import Counter
 from typing import NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db import connection
+from django.db.models import QuerySet
 
 from fissura import sql
-from labelling.models import Assignment, Campaign, Places, Rater
+from labelling.locks import Crowded
+from labelling.models import Assignment, Campaign, Rater
 
+CANDIDATES = 8
 NOT_YET_GIVEN = """NOT EXISTS (SELECT 1 FROM labelling_assignment a
     WHERE a.pair_id = {pair} AND a.rater_id = %s AND a.state <> 'expired')"""
 _SELECT = "SELECT id, pair_id, position FROM labelling_places p WHERE free > 0 AND pool_id {pool}"
+_TAKE = """UPDATE labelling_places SET free = free - 1, position = %s WHERE id = (
+    SELECT id FROM labelling_places WHERE id = %s AND position = %s AND free > 0 {locking})"""
+_GIVE_BACK = "UPDATE labelling_places SET free = free + %s, position = %s WHERE id = %s"
+_UNPLACE = "UPDATE labelling_rater SET placed = placed - %s WHERE id = %s"
 
 
 class Place(NamedTuple):
@@ -19,54 +30,55 @@ class Place(NamedTuple):
     position: int
 
 
-def _find(rater: Rater, condition: str, *values: int) -> Place | None:
+def _find(rater: Rater, condition: str, *values: int) -> list[Place]:
     pool = "IS NULL" if rater.pool_id is None else f"= {rater.pool_id:d}"
-    row = sql.first_row(f"{_SELECT.format(pool=pool)} AND {condition}", *values)
-    return Place(*row) if row else None
+    found = sql.rows(f"{_SELECT.format(pool=pool)} AND {condition}", *values)
+    return [Place(*row) for row in found]
 
 
-def _take(place: Place, rater: Rater) -> bool:
-    """Moving the pair on by a random distance gives it other co-raters than its neighbours have."""
-    moved = place.position + random.randint(0, rater.campaign.spread)
-    taken = sql.change(
-        "UPDATE labelling_places SET free = free - 1, position = %s WHERE id = %s AND free > 0",
-        max(place.position, min(moved, rater.campaign.last_position)),
-        place.id,
-    )
-    rater.placed += taken
-    return bool(taken)
+def _take_one(places: list[Place], rater: Rater) -> Place | None:
+    """Moving the pair on by a random distance gives it other co-raters than its neighbours have.
 
-
-def take_next(rater: Rater) -> Place | None:
-    """The first free place from the rater's cursor on, on a pair that the rater has not had."""
-    ahead = f"campaign_id = %s AND position >= %s AND {NOT_YET_GIVEN} ORDER BY position"
-    while place := _find(
-        rater, ahead.format(pair="p.pair_id"), rater.campaign_id, rater.cursor, rater.pk
-    ):
-        rater.cursor = place.position
-        if _take(place, rater):
+    One that has moved since it was found is left, or it could go back behind somebody's cursor.
+    """
+    can_skip = connection.features.has_select_for_update_skip_locked
+    take = _TAKE.format(locking="FOR NO KEY UPDATE SKIP LOCKED" * can_skip)
+    for place in places:
+        moved = place.position + random.randint(0, rater.campaign.spread)
+        moved = max(place.position, min(moved, rater.campaign.last_position))
+        if sql.change(take, moved, place.id, place.position):
+            rater.placed += 1
             return place
-    rater.cursor = rater.campaign.last_position
+    if places:
+        raise Crowded
     return None
 
 
+def take_next(rater: Rater) -> Place | None:
+    """One of the first free places from the rater's cursor on, on a pair that is new to them."""
+    new = NOT_YET_GIVEN.format(pair="p.pair_id")
+    ahead = f"campaign_id = %s AND position >= %s AND {new} ORDER BY position LIMIT {CANDIDATES}"
+    places = _find(rater, ahead, rater.campaign_id, rater.cursor, rater.pk)
+    # The cursor stays before any that are passed over, which may have places left.
+    rater.cursor = places[0].position if places else rater.campaign.last_position
+    return _take_one(places, rater)
+
+
 def take_on(pair_id: int, rater: Rater) -> Place | None:
-    place = _find(rater, "pair_id = %s", pair_id)
-    return place if place and _take(place, rater) else None
+    return _take_one(_find(rater, "pair_id = %s", pair_id), rater)
 
 
-def release(leases: QuerySet[Assignment], *, holder: Rater | None = None) -> None:
-    """Give back the places that these leases hold. `holder` is the rater whose turn it is."""
-    for lease in leases.filter(expires_at__isnull=False).select_for_update():
-        places = Places.objects.select_related("campaign").get(assignments=lease)
+def release(campaign: Campaign, leases: QuerySet[Assignment]) -> Counter[int]:
+    """Give back these leases' places, while no other turn runs. Returns how many, by rater."""
+    leases = leases.filter(expires_at__isnull=False)
+    held = list(leases.order_by("expires_at").values_list("places", "rater"))
+    for places_id, count in Counter(places_id for places_id, _ in held).items():
         # Raters never look behind their cursor, so the pair goes to the end of the order.
-        end = places.campaign.last_position + 1
-        Campaign.objects.filter(pk=places.campaign_id).update(last_position=end)
-        Places.objects.filter(pk=places.pk).update(free=F("free") + 1, position=end)
-        Rater.objects.filter(pk=lease.rater_id).update(placed=F("placed") - 1)
-        if holder and holder.pk == lease.rater_id:
-            holder.placed -= 1
-        if holder and holder.campaign_id == places.campaign_id:
-            holder.campaign.last_position = end
-        lease.state, lease.places, lease.expires_at = Assignment.State.EXPIRED, None, None
-        lease.save(update_fields=["state", "places", "expires_at"])
+        campaign.last_position += 1
+        sql.change(_GIVE_BACK, count, campaign.last_position, places_id)
+    lost = Counter(rater_id for _, rater_id in held)
+    for rater_id, count in lost.items():
+        sql.change(_UNPLACE, count, rater_id)
+    leases.update(state=Assignment.State.EXPIRED, places=None, expires_at=None)
+    campaign.save(update_fields=["last_position"])
+    return lost

@@ -10,23 +10,27 @@ from django.db.models import Max
 from fissura.accounts.actions import invite
 from fissura.accounts.models import Invitation, Role, User
 from fissura.errors import Refused
-from labelling.campaigns import choose_checks, delete_table, require_draft
+from fissura.locks import hold, lock, reread
+from labelling.campaigns import choose_checks, delete_table, hold_draft
+from labelling.locks import hold_campaign
 from labelling.models import Campaign, Group, Rater, Rating, Seat
 from labelling.places import release
 
 SPREAD_PER_RATER, MAX_SPREAD = 15, 300
 
 
+@transaction.atomic
 def group_named(campaign: Campaign, name: str) -> Group | None:
     if not name:
         return None
-    return campaign.groups.get_or_create(name__iexact=name, defaults={"name": name})[0]
+    hold(campaign)
+    return campaign.groups.filter(name__iexact=name).first() or campaign.groups.create(name=name)
 
 
 @transaction.atomic
 def reserve(campaign: Campaign, name: str, ratings: int) -> None:
     """Keep so many of each pair's ratings for a group."""
-    require_draft(campaign)
+    hold_draft(campaign)
     if group := group_named(campaign, name):
         group.reserved = ratings
         group.save()
@@ -35,6 +39,7 @@ def reserve(campaign: Campaign, name: str, ratings: int) -> None:
 @transaction.atomic
 def join(campaign: Campaign, user: User, *, group: Group | None = None) -> Rater:
     """Make the user a rater, unless they are or have been one."""
+    hold_campaign(campaign)
     rater = campaign.raters.filter(user=user).first()
     return rater or add_rater(campaign, user.username, user=user, group=group)
 
@@ -43,6 +48,7 @@ def join(campaign: Campaign, user: User, *, group: Group | None = None) -> Rater
 def add_rater(
     campaign: Campaign, name: str, *, user: User | None = None, group: Group | None = None
 ) -> Rater:
+    hold_campaign(campaign)
     _require_own_raters(campaign)
     if campaign.raters.filter(name=name).exists():
         raise Refused(f"{campaign} already has another rater named {name}. Use another account.")
@@ -71,6 +77,7 @@ def invite_raters(
     campaign: Campaign, people: Sequence[str], *, group: Group | None, by: User
 ) -> list[tuple[Invitation, str]]:
     """An invitation, with its link's path, for each name or email address."""
+    hold(campaign)
     _require_own_raters(campaign)
     invitations = [invite(Role.RATER, by=by, note=person) for person in people]
     Seat.objects.bulk_create(
@@ -84,9 +91,16 @@ def take_seat(invitation: Invitation, user: User, **kwargs: Any) -> None:
         set_active(join(seat.campaign, user, group=seat.group), True)
 
 
+def _hold_rater(rater: Rater) -> None:
+    hold_campaign(campaign := rater.campaign)
+    reread(rater)
+    rater.campaign = campaign
+
+
 @transaction.atomic
 def update_rater(rater: Rater, *, group: Group | None, quota: int | None) -> None:
     """A rater who moves to another pool of places starts at the top of its order."""
+    _hold_rater(rater)
     pool = rater.pool_id
     rater.group, rater.quota, rater.cursor = group, quota, 0
     rater.save(update_fields=["group", "quota", *["cursor"] * (rater.pool_id != pool)])
@@ -95,6 +109,7 @@ def update_rater(rater: Rater, *, group: Group | None, quota: int | None) -> Non
 @transaction.atomic
 def set_standard(campaign: Campaign, rater: Rater | None) -> None:
     """A standard rater is of no use without pairs in common, so naming one brings a common set."""
+    hold_campaign(campaign)
     campaign.standard_rater = rater
     if rater and campaign.common_pairs == 0 and campaign.source != Campaign.Source.IMPORTED:
         campaign.common_pairs = None
@@ -106,16 +121,19 @@ def set_standard(campaign: Campaign, rater: Rater | None) -> None:
 @transaction.atomic
 def set_active(rater: Rater, active: bool) -> None:
     """A removed rater gets no more pairs. Every rating stays."""
+    _hold_rater(rater)
     rater.active = active and rater.user is not None
     rater.save(update_fields=["active"])
     if not rater.active:
-        release(rater.assignments.all())
+        release(rater.campaign, rater.assignments.all())
     mix_co_raters(rater.campaign)
 
 
 @transaction.atomic
 def anonymise(rater: Rater) -> None:
     """Keep the ratings, but nothing that says whose they are. It cannot be undone."""
+    for table in rater.campaign.tables.all():  # In the order in which an import takes its locks.
+        lock(table.subject)
     set_active(rater, False)
     Rating.objects.filter(assignment__rater=rater).exclude(comment="").update(comment="")
     for table in rater.campaign.tables.all():

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from fissura import storage
 from fissura.errors import Refused
+from fissura.locks import hold
 from labelling.exports import ratings_csv
 from labelling.models import Campaign, Snapshot
 
@@ -24,7 +25,8 @@ def freeze(campaign: Campaign) -> Snapshot:
         if lines < 2:
             raise Refused(f"{campaign} has no ratings yet. Invite raters first.")
         with transaction.atomic():
-            latest = campaign.snapshots.select_for_update().first()
+            hold(campaign)
+            latest = campaign.snapshots.first()
             if latest and (latest.sha256, latest.standard) == (digest.hexdigest(), standard):
                 return latest
             return campaign.snapshots.create(

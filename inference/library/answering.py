@@ -4,11 +4,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from django.db import transaction
+
 from crackgen import Crack, Pattern
 from crackgen.images import UnreadableFile
 from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
+from fissura.locks import lock
 from inference.facades.reading import read_facade
 from inference.facades.tracings import Tracing
 from inference.library import answers, stock
@@ -141,6 +144,8 @@ def answer_query(run: Run, *, query_id: int) -> None:
         found = answer(storage.local_path(query.file), **options)
     query.answer = found.answer
     query.geometry = found.pattern.model_dump_json() if found.pattern else ""
-    with run.finishing() as job:
-        query.save(update_fields=["answer", "geometry"])
-        job.result_url = query.get_absolute_url()
+    with transaction.atomic():
+        lock(query.subject)  # This job has none: the query's other jobs are replaced by theirs.
+        with run.finishing() as job:
+            query.save(update_fields=["answer", "geometry"])
+            job.result_url = query.get_absolute_url()

@@ -9,6 +9,7 @@ from django.db import transaction
 from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
+from fissura.locks import lock
 from inference.library import stock
 from inference.library.models import Embedding, Entry, Origin
 from inference.registry.models import SIMILARITY, ModelVersion
@@ -47,6 +48,7 @@ def embed_missing(
             for entry, floats in zip(entries, embeddings, strict=True)
         ]
         with transaction.atomic():
+            lock(version.subject)
             _version(version.pk)
             Embedding.objects.bulk_create(rows, ignore_conflicts=True)
 
@@ -103,8 +105,9 @@ def activate_model(run: Run, *, version_id: int) -> None:
 
     embed_missing(version, load_network(storage.local_path(version.file)), progress=progress)
     with run.finishing() as job:
+        stock.announce_change()
+        lock(version.subject)
         before = ModelVersion.objects.filter(kind=SIMILARITY, active=True)
         Embedding.objects.exclude(version=version).exclude(version__in=before).delete()
         switch_to(_version(version_id))
-        stock.announce_change()
         job.message, job.result_url = f"{version} now answers queries.", version.get_absolute_url()

@@ -10,7 +10,9 @@ from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job, wake
 from fissura.jobs.models import Job, Queue
+from fissura.locks import hold, lock
 from inference.library.models import Case, Query
+from inference.library.stock import LIBRARY
 
 MAX_BYTES = 50 * 2**20
 TOP, MOST_MATCHES = 6, 100
@@ -34,7 +36,7 @@ def ask(
 def ask_again(query: Query, *, by: User | None, **changes: Any) -> Job:
     """Save the query with these changes. Its new job replaces the last, so that none pile up."""
     if query.pk:
-        query.refresh_from_db(from_queryset=Query.objects.select_for_update())
+        hold(query)
     for name, value in changes.items():
         setattr(query, name, value)
     earlier, query.answer, query.geometry = query.job_id, None, ""
@@ -67,6 +69,8 @@ def changeable(query: Query, *, by: User) -> Query:
 @transaction.atomic
 def forget(query: Query) -> None:
     """Delete the query, with its files and its jobs."""
+    lock(LIBRARY)
+    hold(query)
     if query.entries.filter(retired=False).exists():
         raise Refused(f"{query} is in the library. Take it out on its case's page first.")
     Job.objects.filter(subject=query.subject).delete()

@@ -10,11 +10,14 @@ from crackgen.pictures import DRAWING_VERSION
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job, wake
 from fissura.jobs.models import Job, Queue, State
+from fissura.locks import lock
 from inference.library.models import Case, Entry
 from inference.similarity.stock import stock_patterns
 from labelling.catalogue import installed_catalogue
 
 MOST_KINDS = 12
+LIBRARY = "library"
+"""The lock on cases and entries. Under it, entries are committed in the order of their ids."""
 
 
 def entries() -> QuerySet[Entry]:
@@ -27,14 +30,16 @@ def revision() -> str:
     return f"{Entry.objects.filter(retired=True).count()}:{last}"
 
 
+@transaction.atomic
 def announce_change() -> None:
     """Have the worker that answers queries take in the library now, and not at the next query."""
-    earlier = Job.objects.filter(subject="library")
+    lock(LIBRARY)
+    earlier = Job.objects.filter(subject=LIBRARY)
     if earlier.filter(state=State.QUEUED).exists():
         return
     earlier.delete()
     function, title = "inference.library.answering.take_in", "Load the library"
-    wake(new_job(function, title=title, queue=Queue.SERVE, owner=None, subject="library"))
+    wake(new_job(function, title=title, queue=Queue.SERVE, owner=None, subject=LIBRARY))
 
 
 def buildings(catalogue: Catalogue) -> list[str]:
@@ -85,6 +90,7 @@ def restock() -> None:
         s: _generate(catalogue, archetype, s) for s, archetype in wanted.items() if s not in present
     }
     with transaction.atomic():
+        lock(LIBRARY)
         present = stocked()  # Another process may have been quicker.
         generated.exclude(source__in=wanted).update(retired=True)
         Entry.objects.bulk_create(

@@ -84,6 +84,9 @@ class ModelVersion(models.Model):
     active = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
+    subject = "models"
+    """They share one lock, since activating one changes another."""
+
     class Meta:
         ordering = ["-pk"]
         constraints = [

@@ -10,11 +10,14 @@ from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.actions import cancel, new_job, run_inline
 from fissura.jobs.models import Job, Queue
+from fissura.locks import hold, lock
 from inference.registry.models import SIMILARITY, ModelVersion, Scoring
 from inference.registry.refusing import refusing
 from inference.segmentation import cards as segmentation
 from inference.segmentation.kinds import KINDS
 from inference.similarity import cards as similarity
+
+ACTIVATION = "activation"
 
 
 def register(kind: str, content: bytes, **fields: Any) -> ModelVersion:
@@ -27,6 +30,7 @@ def register(kind: str, content: bytes, **fields: Any) -> ModelVersion:
 @transaction.atomic
 def register_starters() -> None:
     """The starters that came with this release. A new one takes over from an earlier starter."""
+    lock(ModelVersion.subject)
     starters = {SIMILARITY: similarity.STARTER} | {k: segmentation.starter_of(k) for k in KINDS}
     for kind, path in starters.items():
         content = path.read_bytes()
@@ -49,6 +53,7 @@ def active_version(kind: str = SIMILARITY) -> ModelVersion:
 
 @transaction.atomic
 def switch_to(version: ModelVersion) -> None:
+    hold(version)
     ModelVersion.objects.filter(kind=version.kind, active=True).update(active=False)
     version.active = True
     version.save(update_fields=["active"])
@@ -62,14 +67,15 @@ def new_activation(version: ModelVersion, *, by: User | None) -> Job:
             "Queries need the questions pattern, severity and overall, each with four answers. "
             f"{version} was trained on others."
         )
-    for earlier in Job.objects.unfinished().filter(subject="activation"):
+    lock(ACTIVATION)
+    for earlier in Job.objects.unfinished().filter(subject=ACTIVATION):
         cancel(earlier)
     return new_job(
         "inference.library.embedding.activate_model",
         title=f"Activate {version}",
         queue=Queue.ASSESS,
         owner=by,
-        subject="activation",
+        subject=ACTIVATION,
         version_id=version.pk,
     )
 

@@ -8,6 +8,7 @@ from django.db.models import F
 from fissura import storage
 from fissura.accounts.models import User
 from fissura.errors import Refused
+from fissura.locks import hold
 from inference.surveys import dealing, editing, launching
 from inference.surveys.models import Mark, Revision, Survey, Zone
 from inference.tunnels.units import FINEST_UNROLLING_MM, USUAL_PIXEL_MM
@@ -38,6 +39,7 @@ def require_sound_settings(survey: Survey) -> None:
 @transaction.atomic
 def change_settings(survey: Survey, changed: Collection[str], *, by: User) -> None:
     """`survey` holds the new values."""
+    hold(survey, keeping=changed)
     require_sound_settings(survey)
     survey.save(update_fields=changed)
     if set(changed) & set(MOVING):
@@ -53,7 +55,6 @@ def _forget_map(survey: Survey) -> None:
             "This would make the map afresh, and its zones, marks and reviews would no longer lie "
             "where they belong. Start a new survey with these settings."
         )
-    survey.refresh_from_db()
     for key in survey.keys:
         storage.discard(key)
     survey.files, survey.facts, survey.inventory, survey.assessment = {}, {}, {}, None
@@ -64,6 +65,7 @@ def _forget_map(survey: Survey) -> None:
 
 @transaction.atomic
 def add_zone(zone: Zone, *, by: User) -> None:
+    hold(zone.survey)
     if zone.survey.zones.count() >= MOST_ZONES:
         raise Refused(f"A survey has at most {MOST_ZONES} zones. Remove one, or draw larger ones.")
     zone.save()
@@ -72,12 +74,14 @@ def add_zone(zone: Zone, *, by: User) -> None:
 
 @transaction.atomic
 def remove_zone(zone: Zone, *, by: User) -> None:
+    hold(zone.survey)
     zone.delete()
     launching.assess(zone.survey, by=by)
 
 
 @transaction.atomic
 def add_mark(mark: Mark, *, by: User) -> None:
+    hold(mark.survey)
     mark.save()
     if patch := dealing.patch_at(mark.survey.patches.assessed(), mark.x, mark.y):
         editing.reopen(editing.locked(patch), "Marked a place in it", by=by)
@@ -86,5 +90,6 @@ def add_mark(mark: Mark, *, by: User) -> None:
 @transaction.atomic
 def delete_survey(survey: Survey) -> None:
     """Its files, reviews, reports and jobs go with it. Models that were tuned on it stay."""
+    hold(survey)
     survey.jobs.delete()
     survey.delete()

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from fissura.accounts.models import User
+from fissura.locks import hold, lock
 from inference.segmentation.boxes import PATCH_PX
 from inference.surveys.models import Mark, Patch, PatchQuerySet, Survey
 
@@ -26,7 +27,7 @@ def deal(
     survey: Survey, *, to: User, order: str = "mixed", zone: str = "", skip: Collection[int] = ()
 ) -> Patch | None:
     """Marked places come first. Risks are compared within the zone, until it has no more."""
-    survey = Survey.objects.select_for_update().get(pk=survey.pk)
+    hold(survey)
     theirs = Q(opened_at__gt=timezone.now() - LEASE) & ~Q(opened_by=to)
     free = survey.patches.unchecked().exclude(theirs).exclude(pk__in=skip)
     marked = (patch_at(free, mark.x, mark.y) for mark in survey.marks.all())
@@ -35,12 +36,14 @@ def deal(
     if not patch and by_lot and (patch := free.in_random_order().first()):
         patch.spot_check = True
         patch.save(update_fields=["spot_check"])
-    riskiest = free.order_by("-risk")
+    riskiest = free.order_by("-risk", "col", "row")
     patch = patch or riskiest.filter(zone=zone).first() or riskiest.first()
     return patch and open_patch(patch, by=to)
 
 
+@transaction.atomic
 def open_patch(patch: Patch, *, by: User) -> Patch:
+    lock(patch.survey.subject)
     patch.survey.patches.filter(opened_by=by).update(opened_by=None, opened_at=None)
     Patch.objects.filter(pk=patch.pk).update(opened_by=by, opened_at=timezone.now())
     return patch

@@ -10,6 +10,7 @@ from django.db.models import F
 
 from fissura.accounts.models import User
 from fissura.errors import Refused
+from fissura.locks import hold
 from inference.segmentation.auditing import wrong_share
 from inference.segmentation.labels import BACKGROUND, TARGET, UNLABELLED, Labels
 from inference.segmentation.zones import covered
@@ -19,7 +20,6 @@ from inference.surveys.models import Patch, Revision, Survey
 ACTIONS = ("draw", "erase", "adopt", "accept", "undo", "restore")
 
 
-@transaction.atomic
 def edit(
     patch: Patch,
     *,
@@ -31,7 +31,20 @@ def edit(
     **details: Any,
 ) -> Patch:
     """`base` and `assessment` are the revision's number and the model's maps that were seen."""
-    patch = locked(patch)
+    masks.assessment_of(patch.survey).path("mask.tif")  # Fetching it should hold nobody up.
+    with transaction.atomic():
+        return _edit(locked(patch), by, action, base, assessment, key, details)
+
+
+def _edit(
+    patch: Patch,
+    by: User,
+    action: str,
+    base: int,
+    assessment: int,
+    key: str,
+    details: dict[str, Any],
+) -> Patch:
     if key and patch.revisions.filter(key=key).exists():
         return patch
     latest, current = patch.latest, masks.assessment_of(patch.survey)
@@ -63,8 +76,11 @@ def edit(
 
 
 def locked(patch: Patch) -> Patch:
-    """Afresh. The survey's row is locked, so that no model's maps arrive in the meantime."""
-    return Survey.objects.select_for_update().get(pk=patch.survey_id).patches.get(pk=patch.pk)
+    """Afresh. The survey is locked, so that no model's maps arrive in the meantime."""
+    hold(survey := Survey(pk=patch.survey_id))
+    if not (found := survey.patches.filter(pk=patch.pk).first()):
+        raise Refused("The map has been made afresh since you opened this patch. Reload the page.")
+    return found
 
 
 def labels_of(patch: Patch) -> Labels:

@@ -10,6 +10,7 @@ from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job, wake
 from fissura.jobs.models import Job, Queue, State
+from fissura.locks import hold, lock
 from inference.registry.models import ModelVersion
 from inference.registry.versions import active_version
 from inference.surveys.lessons import divide_patches
@@ -23,6 +24,7 @@ def _function(survey: Survey, step: str) -> str:
     return f"inference.surveys{'.decks' * survey.is_deck}.jobs.{step}"
 
 
+@transaction.atomic
 def launch(
     survey: Survey,
     step: str,
@@ -33,6 +35,7 @@ def launch(
     **more: Any,
 ) -> Job:
     """It takes the place of an earlier try at this step that failed or was cancelled."""
+    lock(survey.subject)
     function = _function(survey, step)
     survey.jobs.filter(function=function, state__in=[State.FAILED, State.CANCELLED]).delete()
     return wake(
@@ -55,6 +58,7 @@ def under_way(survey: Survey, step: str) -> Job | None:
 @transaction.atomic
 def prepare(survey: Survey, *, by: User | None) -> Job:
     """Makes the map afresh from the uploads, and then runs a model on it."""
+    hold(survey)
     survey.jobs.delete()
     title = "Unroll the scans" if survey.source == Survey.Source.CLOUD else "Read the map"
     return launch(survey, "preparing.prepare", title, by=by)
@@ -63,7 +67,7 @@ def prepare(survey: Survey, *, by: User | None) -> Job:
 @transaction.atomic
 def assess(survey: Survey, *, by: User | None, version: ModelVersion | None = None) -> Job:
     """Finds a lining's joints afresh. Corrections stay."""
-    survey.refresh_from_db()
+    hold(survey)
     if not survey.facts.get("shows_joints"):
         raise Refused(f"{survey} has no map that is fine enough to show joints.")
     rest = {"name": MAIN_ZONE, "course_mm": None, "left_out": False}
@@ -76,6 +80,7 @@ def run_model(
     survey: Survey, title: str, zones: list[Any], *, by: User | None, version: ModelVersion | None
 ) -> Job:
     """The one that was last asked for, unless one is named."""
+    hold(survey)
     last = survey.assessments.last()
     version = version or (last and last.version) or active_version(survey.kind)
     if version.kind != survey.kind:
@@ -101,12 +106,14 @@ def run_model(
 
 @transaction.atomic
 def recount(survey: Survey, *, by: User | None) -> None:
+    hold(survey)
     if survey.count_is_stale and not under_way(survey, "counting.count"):
         launch(survey, "counting.count", "Count the blocks", by=by)
 
 
 @transaction.atomic
 def deliver(survey: Survey, *, by: User | None, cloud: bool) -> Job:
+    hold(survey)
     if not survey.facts:
         raise Refused(f"{survey} has no map yet. Wait for it.")
     cloud = cloud and survey.source == Survey.Source.CLOUD
@@ -119,7 +126,9 @@ def tune(survey: Survey, *, by: User | None) -> Job:
     return launch_tuning(survey, by=by)
 
 
+@transaction.atomic
 def launch_tuning(survey: Survey, *, by: User | None) -> Job:
+    hold(survey)
     return under_way(survey, "tuning.tune") or launch(
         survey, "tuning.tune", "Fine-tune", by=by, queue=Queue.TRAIN, minutes=TUNING_MINUTES
     )

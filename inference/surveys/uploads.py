@@ -13,6 +13,7 @@ from fissura import storage
 from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.running import Run
+from fissura.locks import lock
 from inference.errors import Unusable
 from inference.segmentation.pairing import TABLES
 from inference.segmentation.rasters import SUFFIXES
@@ -68,6 +69,7 @@ def receive(upload: Upload, offset: int, content: bytes, *, by: User) -> None:
     if offset == upload.received and content:
         key = storage.store("pieces", content)
         with transaction.atomic():
+            lock(upload.survey.subject)  # Of two last pieces, one must see the other.
             following = Upload.objects.filter(pk=upload.pk, received=offset)
             if following.update(received=offset + len(content)):
                 upload.pieces.create(offset=offset, file=key)

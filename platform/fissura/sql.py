@@ -25,3 +25,9 @@ def first_row(sql: str, *values: Any) -> tuple[Any, ...] | None:
     with connection.cursor() as cursor:
         cursor.execute(f"{sql} LIMIT 1", _adapted(values))
         return cursor.fetchone()
+
+
+def rows(sql: str, *values: Any) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, _adapted(values))
+        return cursor.fetchall()

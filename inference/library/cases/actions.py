@@ -9,6 +9,7 @@ from django.db import transaction
 from crackgen.pictures import DRAWING_VERSION
 from fissura import storage
 from fissura.errors import Refused
+from fissura.locks import hold, lock, reread
 from inference.library import stock
 from inference.library.models import Case, CloseUp, Entry, Query
 from inference.library.pictures import store_picture
@@ -16,6 +17,7 @@ from inference.library.queries import forget
 
 CLOSE_UP_PX = 2000
 MOST_CLOSE_UPS = 100
+DESCRIBING = ("title", "building", "notes", "cause", "cause_origin", "evidence")
 
 
 def known_causes() -> list[str]:
@@ -26,6 +28,12 @@ def as_known(cause: str, known: Sequence[str]) -> str:
     """A cause that is spelt two ways would share its chance with itself."""
     cause = " ".join(cause.split())
     return next((other for other in known if other.casefold() == cause.casefold()), cause)
+
+
+def _hold(case: Case, *, keeping: Collection[str] = ()) -> None:
+    lock(stock.LIBRARY)
+    if case.pk:
+        reread(case, keeping=keeping)
 
 
 def _entry(case: Case, elevation: Query, geometry: str) -> Entry:
@@ -57,6 +65,9 @@ def _replace_entries(case: Case, wanted: list[Entry]) -> None:
 @transaction.atomic
 def save_case(case: Case) -> None:
     """The library takes a listed case's new title and cause at once."""
+    _hold(case, keeping=DESCRIBING)
+    if case.state == Case.State.LISTED and not case.cause:
+        raise Refused(f"{case} is in the library, so it needs a cause. Give one, or take it out.")
     case.save()
     listed = stock.entries().filter(case=case).select_related("elevation")
     _replace_entries(case, [_entry(case, e.elevation, e.geometry) for e in listed if e.elevation])
@@ -65,6 +76,8 @@ def save_case(case: Case) -> None:
 @transaction.atomic
 def add_elevation(case: Case, query: Query, *, name: str) -> None:
     """The case may be new. A query that is in it already is only renamed."""
+    _hold(case)
+    hold(query)
     if query.demo or query.case_id not in (None, case.pk):
         raise Refused(f"{query} belongs to {query.case or 'the demonstration'} already.")
     case.save()
@@ -80,16 +93,23 @@ def store_close_up(photo: "File[Any]", *, caption: str = "") -> CloseUp:
     return CloseUp(caption=(caption or name)[-300:], file=key, picture=picture)
 
 
+def _require_room(case: Case, photos: int) -> None:
+    if case.close_ups.count() + photos > MOST_CLOSE_UPS:
+        raise Refused(f"A case may hold {MOST_CLOSE_UPS} photos. Remove some first.")
+
+
 def add_close_ups(case: Case, photos: Sequence["File[Any]"], *, caption: str = "") -> None:
     """All of them, or none."""
-    if case.close_ups.count() + len(photos) > MOST_CLOSE_UPS:
-        raise Refused(f"A case may hold {MOST_CLOSE_UPS} photos. Remove some first.")
+    _require_room(case, len(photos))
     close_ups: list[CloseUp] = []
     try:
         for photo in photos:
             close_ups.append(store_close_up(photo, caption=caption))
             close_ups[-1].case = case
-        CloseUp.objects.bulk_create(close_ups)
+        with transaction.atomic():
+            _hold(case)
+            _require_room(case, len(photos))
+            CloseUp.objects.bulk_create(close_ups)
     except BaseException:
         for close_up in close_ups:
             storage.discard_files_of(close_up)
@@ -99,6 +119,7 @@ def add_close_ups(case: Case, photos: Sequence["File[Any]"], *, caption: str = "
 @transaction.atomic
 def list_case(case: Case, elevations: Collection[Query]) -> None:
     """Put these elevations in the library as they are now, in place of any that were there."""
+    _hold(case)
     if not case.cause:
         raise Refused(f"{case} has no cause yet. Edit the case, and give one.")
     if not elevations:
@@ -113,6 +134,7 @@ def list_case(case: Case, elevations: Collection[Query]) -> None:
 @transaction.atomic
 def retire_case(case: Case) -> None:
     """Queries no longer meet it. It stays readable, since earlier answers rest on it."""
+    _hold(case)
     if case.state == Case.State.LISTED:
         case.state = Case.State.RETIRED
         case.save(update_fields=["state"])

@@ -10,6 +10,7 @@ from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job, wake
 from fissura.jobs.models import Job, Queue
+from fissura.locks import hold
 from inference.facades.photos import LONGEST_PX
 from inference.facades.tracings import Tracing
 from inference.library.models import Case, Query
@@ -57,7 +58,7 @@ def take_to_editor(query: Query, *, by: User) -> Query:
 @transaction.atomic
 def save_tracing(query: Query, tracing: Tracing, *, base: int, by: User) -> None:
     """`base` is the revision that the author saw. Sending the same tracing twice does no harm."""
-    query.refresh_from_db(from_queryset=Query.objects.select_for_update())
+    hold(query)
     if query.tracing == tracing:
         return
     if query.revision != base:
@@ -68,6 +69,7 @@ def save_tracing(query: Query, tracing: Tracing, *, base: int, by: User) -> None
 @transaction.atomic
 def ask_for_proposals(query: Query, *, by: User) -> Job:
     """Only the latest request is kept."""
+    hold(query)
     if not query.picture_px:
         raise Refused("Traces can be proposed only on a photo.")
     try:

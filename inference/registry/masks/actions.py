@@ -14,6 +14,7 @@ from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job
 from fissura.jobs.models import Job, Queue
+from fissura.locks import hold
 from inference.registry.models import DataSet, LabelledImage, ModelVersion
 from inference.segmentation.kinds import KINDS
 from inference.segmentation.recipes import recipe_for
@@ -42,6 +43,7 @@ def new_upload(
     )
 
 
+@transaction.atomic
 def new_training(
     dataset: DataSet,
     *,
@@ -63,6 +65,7 @@ def new_training(
     )
 
 
+@transaction.atomic
 def new_comparison(dataset: DataSet, *, by: User, versions: Iterable[ModelVersion]) -> Job:
     return new_job(
         "inference.registry.masks.jobs.compare",
@@ -90,11 +93,14 @@ def delete_dataset(dataset: DataSet) -> None:
 
 
 def _image_ids(dataset: DataSet) -> list[int]:
-    if not (ids := list(dataset.images.values_list("pk", flat=True))):
+    """By name, sorted here so that a training does not depend on the database's language."""
+    hold(dataset)
+    if not (ids := [pk for _, pk in sorted(dataset.images.values_list("name", "pk"))]):
         raise Refused(f"{dataset} has no images yet. Add some first.")
     return ids
 
 
 def _require_idle(dataset: DataSet) -> None:
+    hold(dataset)
     if job := Job.objects.unfinished().filter(subject=dataset.subject).first():
         raise Refused(f'The job "{job}" is using these images. Wait for it, or cancel it.')

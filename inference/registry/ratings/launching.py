@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from django.db import transaction
+
 from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job
 from fissura.jobs.models import Job, Queue
+from fissura.locks import hold
 from inference.registry.models import ModelVersion
 from inference.registry.ratings.datasets import learnable, require_enough, usable_rows
 from inference.similarity.cards import Recipe, asks_as_the_paper
@@ -55,8 +58,10 @@ def new_training(
     )
 
 
+@transaction.atomic
 def new_choice(campaign: Campaign, *, by: User | None, version: ModelVersion, count: int) -> Job:
     """The job that adds the pairs that this model is least sure of."""
+    hold(campaign)
     require_room(campaign, count)
     if Job.objects.unfinished().filter(function=CHOOSING, subject=campaign.subject).exists():
         raise Refused(f"Pairs are already being chosen for {campaign}. Wait for those first.")

@@ -14,6 +14,7 @@ from fissura import storage
 from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.models import Job
+from fissura.locks import hold
 from inference.decks.shapes import Shape, both
 from inference.decks.sites import FOOT_M
 from inference.registry.models import ModelVersion
@@ -33,7 +34,7 @@ MOST_AREAS, LEAST_DECK_PX = 2000, 64
 def changing(deck: Deck, *, by: User | None) -> Iterator[None]:
     """A transaction that holds the deck afresh, and ends by bringing its totals up to date."""
     with transaction.atomic():
-        deck.refresh_from_db(from_queryset=Deck.objects.select_for_update())
+        hold(deck)
         if not deck.facts:
             raise Refused(f"{deck} has no map yet. Wait for it.")
         asked = asked_of_model(deck)
@@ -51,7 +52,9 @@ def take_stock(deck: Deck) -> None:
         deck.save(update_fields=["inventory"])
 
 
+@transaction.atomic
 def assess(deck: Deck, *, by: User | None, version: ModelVersion | None = None) -> Job:
+    hold(deck)
     if not deck.facts:
         raise Refused(f"{deck} has no map yet. Wait for it.")
     if to_assess(deck).area < LEAST_DECK_PX:
@@ -62,7 +65,7 @@ def assess(deck: Deck, *, by: User | None, version: ModelVersion | None = None) 
 
 @transaction.atomic
 def change_settings(deck: Deck, values: dict[str, Any], *, by: User) -> None:
-    deck.refresh_from_db()
+    hold(deck)
     changed = {name: value for name, value in values.items() if getattr(deck, name) != value}
     if "feet" in changed and deck.start_station and "start_station" not in changed:
         changed["start_station"] = round(deck.start_station * FOOT_M ** (1 if deck.feet else -1), 3)

@@ -40,6 +40,8 @@ def rule(
     outline: Shape | None = None,
 ) -> Defect:
     """`base` is the ruling that was seen. A drawn outline is kept, whatever happened meanwhile."""
+    with measuring(deck, assessment_of(deck).path):
+        pass  # Fetching the maps should hold nobody up.
     with changing(deck, by=by):
         if key and (done := deck.defects.filter(rulings__key=key).first()):
             return done

@@ -50,7 +50,7 @@ def count_afresh(run: Run, survey: Survey, joints: Joints, folder: Path, *, shar
     }
     np.save(table, blocks)
     with storage.stored("maps", [numbers, table]) as keys, run.writing():
-        survey.files = Survey.objects.select_for_update().get(pk=survey.pk).files
+        survey.files = Survey.objects.get(pk=survey.pk).files
         survey.replace_files(keys)
         survey.save(update_fields=["files", "inventory"])
     table.unlink()

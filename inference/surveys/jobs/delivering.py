@@ -29,7 +29,7 @@ from inference.tunnels.labelled import write_labelled
 def deliver(run: Run, *, survey_id: int, cloud: bool) -> None:
     with storage.scratch() as folder, ExitStack() as stack:
         with run.writing(message="Counting the blocks."):
-            survey = Survey.objects.select_for_update().get(pk=survey_id)
+            survey = Survey.objects.get(pk=survey_id)
             if standing := standing_of(survey) if survey.assessment else None:
                 joints, patches = (
                     stack.enter_context(open_joints(survey)),

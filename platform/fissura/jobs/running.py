@@ -16,6 +16,7 @@ from django.utils.module_loading import import_string
 from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.models import Job, LogLine, State
+from fissura.locks import lock
 
 HEARTBEAT_S = 2.0
 
@@ -43,8 +44,10 @@ class Run:
 
     @contextmanager
     def writing(self, **changes: Any) -> Iterator[None]:
-        """A transaction that begins only if this attempt still holds the job."""
+        """A transaction that locks the job's subject, if this attempt still holds the job."""
         with transaction.atomic():
+            if self.job.subject:
+                lock(self.job.subject)
             self.write(**changes)
             yield
 

@@ -15,8 +15,10 @@ from fissura import storage
 from fissura.jobs.actions import new_job, run_inline, wake
 from fissura.jobs.models import Queue
 from fissura.jobs.running import Run
+from fissura.locks import lock
 from inference.library.models import Query
 from inference.library.queries import ask, forget
+from inference.library.stock import LIBRARY
 from inference.registry.models import ModelVersion
 from inference.registry.ratings.launching import new_training
 from inference.registry.versions import register_starters
@@ -148,6 +150,10 @@ def _sketch() -> bytes:
 
 @transaction.atomic
 def remove_demo() -> None:
+    lock(LIBRARY)
+    for row in filter(None, [demo_campaign(), *Survey.objects.filter(demo=True)]):
+        lock(row.subject)
+    lock(ModelVersion.subject)
     for query in Query.objects.filter(demo=True):
         forget(query)
     for survey in Survey.objects.filter(demo=True):

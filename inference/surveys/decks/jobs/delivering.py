@@ -31,7 +31,7 @@ RED, YELLOW, GREEN, BLUE, MAGENTA = 1, 2, 3, 5, 6
 
 def deliver(run: Run, *, survey_id: int, cloud: bool) -> None:
     with run.writing(message="Writing the tables."):
-        record = Record(Deck.objects.select_for_update().get(pk=survey_id))
+        record = Record(Deck.objects.get(pk=survey_id))
     if record.stale and launching.under_way(record.deck, "segmenting.segment"):
         with run.finishing() as job:
             launching.deliver(record.deck, by=job.owner, cloud=False)

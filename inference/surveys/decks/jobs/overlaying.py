@@ -19,7 +19,7 @@ def overlay(run: Run, *, survey_id: int, name: str, corners: list[list[float]] |
             quad = shapely.Polygon(corners) if corners else _own_place(deck, picture)
             lay_over(picture, quad, deck.site, deck.extent, folder / "visible.tif")
         with storage.stored("maps", folder.iterdir()) as keys, run.finishing() as job:
-            deck.refresh_from_db(from_queryset=Deck.objects.select_for_update())
+            deck.refresh_from_db()
             deck.replace_files(keys)
             deck.save(update_fields=["files"])
             job.message, job.result_url = f"{name} is in place.", deck.get_absolute_url()

@@ -40,7 +40,7 @@ def prepare(run: Run, *, survey_id: int) -> None:
             outline, trimmed = find_outline(mosaic, pixel_m=pixel_m, night=deck.night)
             found = _described(mosaic, facts, outline)
         with storage.stored("maps", [heat]) as keys, run.finishing() as job:
-            deck.refresh_from_db(from_queryset=Deck.objects.select_for_update())
+            deck.refresh_from_db()
             deck.replace_files(keys)
             deck.facts = found | {"corners": corners, "trimmed_percent": trimmed}
             deck.outline = (deck.outline_checked and deck.outline) or outline
