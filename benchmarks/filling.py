@@ -9,12 +9,15 @@ from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
+from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.models import F, Model
+from django.test import Client
 
 from crackgen import load_catalogue
 from crackgen.pairs import design_pairs
 from crackgen.raters import SimulatedRater, judge
+from fissura.accounts.models import Role, User
 from labelling import campaigns, raters
 from labelling.models import Assignment, Campaign, Item, Pair, Places, Rating, new_key
 
@@ -29,6 +32,8 @@ def _insert(model: type[Model], rows: list[dict[str, Any]]) -> None:
     with connection.cursor() as cursor:
         sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
         cursor.executemany(sql, [list(row.values()) for row in rows])
+        for statement in connection.ops.sequence_reset_sql(no_style(), [model]):
+            cursor.execute(statement)
 
 
 @transaction.atomic
@@ -73,14 +78,27 @@ def fill(slug: str, pairs: int, *, complete: int) -> None:
             assignments.append(
                 {"id": pk, "key": new_key(), "rater_id": rater.pk, "pair_id": pair.pk}
                 | {"number": rater.given, "kind": "ordinary", "state": "answered", "revision": 1}
-                | {"places_id": places[pair.pk], "swapped": 0, "surplus": 0, "leased_at": NOW}
+                | {"places_id": places[pair.pk], "leased_at": NOW}
+                | {"swapped": False, "surplus": False}
             )
             ratings.append(
                 {"assignment_id": pk, "answers": json.dumps(judges[index].rate(truth, rng))}
-                | {"revision": 1, "current": 1, "seconds": 7.5, "comment": "", "created_at": NOW}
+                | {"revision": 1, "current": True, "seconds": 7.5}
+                | {"comment": "", "created_at": NOW}
             )
     _insert(Assignment, assignments)
     _insert(Rating, ratings)
     taken.update(free=0)
     campaign.raters.bulk_update(panel, ["given"])
     campaign.raters.update(answered=F("given"), placed=F("given"))
+
+
+def enrol(slug: str, count: int) -> None:
+    """Prints the session keys of so many raters, as JSON."""
+    campaign, keys = Campaign.objects.get(slug=slug), []
+    for number in range(count):
+        user, _ = User.objects.get_or_create(username=f"crowd-{number}", role=Role.RATER)
+        raters.join(campaign, user)
+        (client := Client()).force_login(user, "django.contrib.auth.backends.ModelBackend")
+        keys.append(client.session.session_key)
+    print(json.dumps(keys))
