@@ -82,6 +82,14 @@ def rater(sign_in):
 
 
 @pytest.fixture
+def filled(db):
+    """One of everything, by name."""
+    from tests.filled import fill_or_copy  # Slow to import.
+
+    return fill_or_copy()
+
+
+@pytest.fixture
 def work(db, monkeypatch):
     """Stands in for the workers: it runs the waiting jobs, and returns the last."""
 
