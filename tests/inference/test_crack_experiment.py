@@ -2,13 +2,21 @@
 
 import csv
 from dataclasses import replace
-from itertools import islice
 from statistics import fmean, stdev
 
 import numpy as np
 import pytest
+import torch
 from django.core.management import CommandError
 
+from fissura import storage
+from fissura.files.cache import forget
+from fissura.jobs.models import Job
+from fissura.jobs.running import run_job
+from inference.experiments.checkpoints import Checkpoint
+from inference.experiments.trials import Notes
+from inference.registry.experiments import jobs
+from inference.registry.experiments.cracks.launching import new_crack_experiment
 from inference.registry.models import Experiment
 from inference.similarity.cases import CASES
 from inference.similarity.experiment import running
@@ -17,6 +25,7 @@ from inference.similarity.experiment.results import Results
 from inference.similarity.experiment.running import CrackExperiment
 from inference.similarity.experiment.simulated import simulate
 from labelling import raters
+from tests.inference.trials import assert_same_on_workers, checkpoint_of_0_2, in_order
 from tests.labelling.test_campaign_pages import rows, upload_images
 from tests.support import ANSWERS, add_raters, make_campaign, photo, rate
 
@@ -42,7 +51,7 @@ def material():
 
 
 def test_a_simulated_campaign_furnishes_all_eleven_cases_in_the_papers_shares(material):
-    results = CrackExperiment(material, SCALES["full"]).results
+    results = CrackExperiment(material, SCALES["full"]).blank
     assert (len(results.outcomes), results.scale.seeds, len(results.questions)) == (11, 5, 3)
     assert [sum(outcome.pairs.values()) for outcome in results.outcomes[:3]] == [260, 60, 45]
     assert all(0.5 < ceiling < 1 for ceiling in results.outcomes[0].ceilings.values())
@@ -55,16 +64,16 @@ def test_a_simulated_campaign_furnishes_all_eleven_cases_in_the_papers_shares(ma
         assert sum(count for *_, count in test) == outcome.pairs["test"]
 
 
-def test_a_network_learns_nothing_of_held_out_archetypes_and_resumes(material, only, monkeypatch):
-    only("G-E-5")
+def test_trials_find_the_same_on_any_workers(material, only, monkeypatch, tmp_path):
+    only("A-S", "G-E-5")
     monkeypatch.setattr(running, "LONGEST_ROUND_S", 0)
-    whole = CrackExperiment(material, TINY)
-    news, progress = map(list, zip(*((n, whole.progress) for n in whole.follow()), strict=True))
-    assert (progress, progress[-1]) == (sorted(progress), 1)
-    broken, resumed = CrackExperiment(material, TINY), CrackExperiment(material, TINY)
-    assert [*islice(broken.follow(), 3), *resumed.follow(broken.checkpoint())] == news
-    assert resumed.results == whole.results
+    study = CrackExperiment(material, TINY)
+    assert_same_on_workers(study, *in_order(study), tmp_path)
 
+
+def test_a_network_learns_nothing_of_held_out_archetypes(material, only):
+    only("G-E-5")
+    whole = CrackExperiment(material, TINY)
     walls = np.array([len(name) == 2 for name in material.archetypes])
     rasters, experts = material.examples.rasters.copy(), material.experts.copy()
     rasters[walls] = 0
@@ -72,10 +81,66 @@ def test_a_network_learns_nothing_of_held_out_archetypes_and_resumes(material, o
     experts[tested] = experts[tested, :, ::-1]
     examples = replace(material.examples, rasters=rasters)
     blind = CrackExperiment(replace(material, examples=examples, experts=experts), TINY)
-    list(islice(blind.follow(), 2))
-    first, other = (e.results.outcomes[0].fittings[0].scores for e in (whole, blind))
+    first, other = (e.attempt(e.trials()[0], Notes()).fitting.scores for e in (whole, blind))
     assert first["fit"] == other["fit"]
     assert first["test"] != other["test"]
+
+
+@pytest.fixture
+def small(db, only, monkeypatch):
+    """A waiting job of two trials, and the same experiment as a notebook would have it."""
+    only("A-A")
+    monkeypatch.setitem(SCALES, "quick", scale := TINY.model_copy(update={"simulated_pairs": 24}))
+    job = new_crack_experiment(by=None, scale="quick", seed=1)
+    return job, CrackExperiment(simulate(24, seed=1), scale, seed=1)
+
+
+@pytest.mark.both_stacks
+def test_each_trial_is_a_job_that_needs_only_the_stored_material(small, monkeypatch):
+    job, study = small
+    run_job(job.pk)
+    job.refresh_from_db()
+    assert (job.state, job.parts.count()) == ("parked", 2)
+    monkeypatch.delattr(jobs, "simulate")
+    for waiting in [*job.parts.order_by("-number"), job]:
+        forget(job.file)
+        run_job(waiting.pk)
+    assert Results.model_validate(Experiment.objects.get().results) == study.run()
+    assert (Job.objects.get().state, Job.objects.get().file) == ("done", "")
+    news = [line.text for line in job.log.filter(text__startswith="Case")]
+    assert news == [f"Case A-A, fitting {number} of 2: finished." for number in (2, 1)]
+
+
+def test_trials_keep_to_the_threads_that_the_job_began_with_or_say_so(small, work, monkeypatch):
+    (job, _), attempt, used, own = small, CrackExperiment.attempt, [], torch.get_num_threads()
+    monkeypatch.setattr(
+        CrackExperiment, "attempt", lambda *a: used.append(torch.get_num_threads()) or attempt(*a)
+    )
+    try:
+        for threads in (2, 3, 1):  # The job itself, and then its two trials.
+            torch.set_num_threads(threads)
+            run_job(Job.objects.waiting().first().pk)
+            assert torch.get_num_threads() == threads
+    finally:
+        torch.set_num_threads(own)
+    assert used == [2, 1]
+    (warning,) = job.whole_log.filter(text__contains="threads")
+    assert warning.text.startswith("Case A-A, fitting 2 of 2: this worker has only 1 of the 2")
+
+
+def test_a_job_that_version_0_2_left_half_done_keeps_its_work(small, work, monkeypatch):
+    monkeypatch.setattr(running, "LONGEST_ROUND_S", 0)
+    job, study = small
+    findings, journals = in_order(study)
+    half = study.gather(findings).model_dump(mode="json")
+    del half["outcomes"][0]["fittings"][1]
+    training, _ = Checkpoint.unpacked(journals[1].state)
+    earlier = checkpoint_of_0_2(study, training, results=half)
+    Job.objects.update(file=storage.store("checkpoints", earlier))
+    assert work().state == "done"
+    assert Results.model_validate(Experiment.objects.get().results) == study.gather(findings)
+    news = [line.text for line in job.log.filter(text__startswith="Case")]
+    assert news == ["Case A-A, fitting 2 of 2: finished."]
 
 
 def test_from_the_form_to_the_page_on_a_simulated_campaign(admin, engineer, work, only):

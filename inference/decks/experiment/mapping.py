@@ -10,13 +10,12 @@ from inference.decks.contrasts import Contrast
 from inference.decks.experiment.design import DELAMINATION
 from inference.decks.experiment.preparing import Material, Mosaic
 from inference.decks.readings import Reading
-from inference.decks.thermal.converting import converted
 from inference.segmentation.boxes import Box
 from inference.segmentation.cards import Samples
 from inference.segmentation.files import Model
 from inference.segmentation.labels import TARGET
 from inference.segmentation.networks import Network
-from inference.segmentation.rasters import Mask
+from inference.segmentation.rasters import Mask, open_raster
 from inference.segmentation.rescaling import Mapper
 from inference.segmentation.zones import Zone, rectangle
 
@@ -44,12 +43,11 @@ class Surveyor:
 
     @contextmanager
     def _seen(self, mosaic: Mosaic, if_unknown: float | None = None) -> Iterator[Contrast]:
-        image, units, night = mosaic.pair.image, self.material.units, self.material.night
-        with converted(image, units=units, name=mosaic.pair.name) as (raster, facts):
-            pixel_mm = facts.pixel_m and 1000 * facts.pixel_m
-            reduction = None if pixel_mm else if_unknown
+        pixel_mm, night = mosaic.pixel_mm, self.material.night
+        reduction = None if pixel_mm else if_unknown
+        with mosaic.thermal.as_file() as path, open_raster(path, name=mosaic.example.name) as image:
             yield Reading(
-                raster, self.ready, reduction=reduction, pixel_mm=pixel_mm, night=night
+                image, self.ready, reduction=reduction, pixel_mm=pixel_mm, night=night
             ).contrast
 
 

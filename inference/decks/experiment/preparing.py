@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import prod
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inference.decks.experiment.design import DELAMINATION, MOST_PX, require_bridges
 from inference.decks.simulation.cameras import in_grey
+from inference.decks.thermal.converting import convert
 from inference.decks.thermal.reading import open_thermogram
 from inference.decks.thermal.units import Units
 from inference.errors import Unusable
+from inference.experiments.bundles import Enclosure
 from inference.experiments.splitting import Part, stretches
 from inference.segmentation.examples import SMALLEST_PX, Example, load, marks_with_ones
 from inference.segmentation.labels import LabelSource
@@ -26,7 +31,9 @@ SOUND, DELAMINATED, OFF_DECK = 0, 1, 2
 
 @dataclass(frozen=True)
 class Mosaic:
-    pair: Pair
+    thermal: Enclosure
+    """As a survey's would be converted."""
+    pixel_mm: float | None
     example: Example
     """As our network sees it."""
     grey: Bytes
@@ -42,9 +49,21 @@ class Mosaic:
 class Bridge:
     name: str
     mosaics: list[Mosaic]
-    fit: list[Example]
-    validation: list[Example]
-    """Our network validates on the last fifth of each bridge that it learns from."""
+
+    @property
+    def fit(self) -> list[Example]:
+        return self._shares[0]
+
+    @property
+    def validation(self) -> list[Example]:
+        """Our network validates on the last fifth of each bridge that it learns from."""
+        return self._shares[1]
+
+    @cached_property
+    def _shares(self) -> list[list[Example]]:
+        examples = [mosaic.example for mosaic in self.mosaics]
+        shares = stretches(examples, cut_at=[1 - VALIDATION_SHARE], thinnest_px=SMALLEST_PX)
+        return [[*map(_cut_out, parts)] for parts in shares]
 
     def area_px(self, of: int) -> int:
         return sum(int(np.count_nonzero(mosaic.classes == of)) for mosaic in self.mosaics)
@@ -52,10 +71,7 @@ class Bridge:
 
 @dataclass(frozen=True)
 class Material:
-    """It reads the pairs' files again, so they must last as long as it does."""
-
     bridges: list[Bridge]
-    units: Units | None
     night: bool
 
 
@@ -67,13 +83,13 @@ def prepare(pairs: Sequence[Pair], *, units: Units | None = None, night: bool = 
     examples = load(pairs, DELAMINATION, ones=ones, units=units, night=night)
     _require_distinct(examples)
     mosaics = [_mosaic(*both, ones, units) for both in zip(pairs, examples, strict=True)]
-    bridges = [_bridge(name, [m for m in mosaics if m.pair.structure == name]) for name in names]
+    bridges = [Bridge(name, [m for m in mosaics if m.example.structure == name]) for name in names]
     if sum(any(e.census()[:, 3].any() for e in bridge.fit) for bridge in bridges) < 2:
         raise Unusable(
             "Fewer than two bridges have delamination marked, so with one left out there is "
             "nothing to learn from. Draw it in white, or add another bridge."
         )
-    return Material(bridges, units, night)
+    return Material(bridges, night)
 
 
 def _require_room(pairs: Sequence[Pair]) -> None:
@@ -107,13 +123,10 @@ def _mosaic(pair: Pair, example: Example, ones: bool, units: Units | None) -> Mo
         (target,), known = LabelSource(mask, ones=ones).read(image.extent)
     grey = np.nan_to_num(values).round() if image.units == "grey" else in_grey(values)
     classes = np.where(known & ~np.isnan(values), target, OFF_DECK)
-    return Mosaic(pair, example, grey.astype(np.uint8), classes.astype(np.uint8))
-
-
-def _bridge(name: str, mosaics: list[Mosaic]) -> Bridge:
-    examples = [mosaic.example for mosaic in mosaics]
-    shares = stretches(examples, cut_at=[1 - VALIDATION_SHARE], thinnest_px=SMALLEST_PX)
-    return Bridge(name, mosaics, *([*map(_cut_out, parts)] for parts in shares))
+    with TemporaryDirectory() as scratch:
+        facts = convert(pair.image, copy := Path(scratch, "map.tif"), units=units, name=pair.name)
+        thermal, pixel_mm = Enclosure.of(copy), facts.pixel_m and 1000 * facts.pixel_m
+    return Mosaic(thermal, pixel_mm, example, grey.astype(np.uint8), classes.astype(np.uint8))
 
 
 def _cut_out(part: Part) -> Example:

@@ -1,12 +1,12 @@
-"""Leaving out each bridge in turn, a resumable step at a time."""
+"""Leaving out each bridge in turn: a trial for each method on each bridge."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import product
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from pydantic import ConfigDict
+from pydantic import BaseModel
 
 from inference.decks.experiment import design
 from inference.decks.experiment.design import CLASSICAL, DELAMINATION, EVERYTHING, VARIANTS, Scale
@@ -16,99 +16,77 @@ from inference.decks.experiment.pictures import PICTURED, glimpse, map_sheet
 from inference.decks.experiment.preparing import DELAMINATED, OFF_DECK, SOUND, Material, Mosaic
 from inference.decks.experiment.results import Fold, Outcome, Results, summed
 from inference.decks.experiment.tiling import fold_of
-from inference.experiments.checkpoints import State, identity_of, packed, unpacked
-from inference.experiments.rivals import OURS, READY, described
+from inference.experiments.checkpoints import Checkpoint
+from inference.experiments.ready import Ready
+from inference.experiments.rivals import OURS, READY
+from inference.experiments.rounds import run_round
+from inference.experiments.trials import Journal, Study, Trial
 from inference.segmentation.examples import fingerprint
-from inference.segmentation.files import Model
 from inference.segmentation.fitting import Training
 from inference.segmentation.learning import Lesson
 from inference.segmentation.rasters import Mask
 
 
-class _State(State):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+class Finding(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
+    outcome: Outcome
+    glimpse: bytes = b""
+    """Of the first mosaic's mask, if the method is pictured."""
 
-    outcomes: list[Outcome]
-    glimpses: dict[str, bytes]
 
-
-class DeckExperiment:
+@dataclass
+class DeckExperiment(Study[Finding, Results]):
     """The `ready` model is tested as it is, on the bridges that it has not learnt from."""
 
-    def __init__(
-        self,
-        material: Material,
-        scale: Scale,
-        ready: Model,
-        *,
-        ready_title: str = "",
-        seed: int = 0,
-    ) -> None:
-        self.bridges, self.scale, self.seed = material.bridges, scale, seed
-        self.surveyor = Surveyor(material, ready)
-        digests = {b.name: {m.example.digest for m in b.mosaics} for b in self.bridges}
-        self.results = Results(
-            scale=scale,
-            seed=seed,
-            night=material.night,
-            fingerprint=fingerprint([m.example for b in self.bridges for m in b.mosaics]),
-            folds=[self._fold(number) for number in range(len(self.bridges))],
-            ready=described(ready.card, ready_title, digests),
+    material: Material
+    scale: Scale
+    ready: Ready
+    seed: int = 0
+
+    finding = Finding
+
+    @cached_property
+    def blank(self) -> Results:
+        bridges = self.material.bridges
+        digests = {b.name: {m.example.digest for m in b.mosaics} for b in bridges}
+        return Results(
+            scale=self.scale,
+            seed=self.seed,
+            night=self.material.night,
+            fingerprint=fingerprint([m.example for b in bridges for m in b.mosaics]),
+            folds=[self._fold(number) for number in range(len(bridges))],
+            ready=self.ready.described(digests),
         )
-        self.turns = [
-            (number, method)
-            for number, method in product(range(len(self.bridges)), (*design.RIVALS, *VARIANTS))
-            if method != READY or self.bridges[number].name not in self.results.ready.left_out
+
+    def trials(self) -> list[Trial]:
+        return [
+            Trial(method, number, f"{method}, without {fold.bridge}")
+            for number, fold in enumerate(self.blank.folds)
+            for method in (*design.RIVALS, *VARIANTS)
+            if method != READY or fold.bridge not in self.blank.ready.left_out
         ]
-        recipes = [variant.recipe(scale, seed=seed) for variant in VARIANTS.values()]
-        self.identity = identity_of(self.results, recipes, design.our_recipe(scale, seed=seed))
-        self.training: Training | TileTraining | None = None
-        self.glimpses: dict[str, bytes] = {}
 
-    @property
-    def progress(self) -> float:
-        ours = 5 if self.scale.reduction else 0.1
-        costs = [
-            ours if method == OURS else 1 if method in VARIANTS else 0.05
-            for _, method in self.turns
-        ]
-        finished = len(self.results.outcomes)
-        begun = costs[finished] * self.training.progress if self.training else 0
-        return (sum(costs[:finished]) + begun) / sum(costs)
+    def attempt(self, trial: Trial, journal: Journal) -> Finding:
+        if trial.name in VARIANTS:
+            return self._papers(trial, journal)
+        if trial.name == EVERYTHING:
+            return self._test(trial, journal, lambda mosaic: np.ones_like(mosaic.classes, bool))
+        surveyor = Surveyor(self.material, self.ready.model)
+        if trial.name == OURS:
+            return self._ours(trial, journal, surveyor)
+        mask_of = surveyor.by_classical if trial.name == CLASSICAL else surveyor.by_ready
+        return self._test(trial, journal, mask_of)
 
-    def follow(self, checkpoint: bytes | None = None) -> Iterator[str]:
-        state, weights = unpacked(checkpoint, self._state)
-        self.results.outcomes, self.glimpses = state.outcomes, state.glimpses
-        untrained: dict[str, Callable[[Mosaic], Mask]] = {
-            READY: self.surveyor.by_ready,
-            CLASSICAL: self.surveyor.by_classical,
-            EVERYTHING: lambda mosaic: np.ones_like(mosaic.classes, bool),
-        }
-        for number, method in self.turns[len(state.outcomes) :]:
-            if method in untrained:
-                yield self._test(number, method, untrained[method])
-            elif method == OURS:
-                yield from self._ours(number, weights)
-            else:
-                yield from self._papers(number, method, weights)
-            weights = b""
+    def gather(self, findings: Sequence[Finding]) -> Results:
+        return self.blank.model_copy(update={"outcomes": [found.outcome for found in findings]})
 
-    def checkpoint(self) -> bytes:
-        return packed(self._state, self.training.checkpoint() if self.training else b"")
-
-    def picture(self) -> bytes:
-        return map_sheet(self.bridges[0].mosaics[0], self.glimpses)
-
-    @property
-    def _state(self) -> _State:
-        return _State(
-            identity=self.identity, outcomes=self.results.outcomes, glimpses=self.glimpses
-        )
+    def picture(self, findings: Sequence[Finding]) -> bytes:
+        glimpses = {found.outcome.method: found.glimpse for found in findings if found.glimpse}
+        return map_sheet(self.material.bridges[0].mosaics[0], glimpses)
 
     def _fold(self, number: int) -> Fold:
-        bridge, tiles = self.bridges[number], {}
+        bridge, tiles = self.material.bridges[number], {}
         for annotation in design.ANNOTATIONS:
-            fit, validation = fold_of(self.bridges, number, annotation, seed=self.seed)
+            fit, validation = fold_of(self.material.bridges, number, annotation, seed=self.seed)
             tiles[annotation] = fit.number, validation.number
         return Fold(
             bridge=bridge.name,
@@ -118,48 +96,49 @@ class DeckExperiment:
             tiles=tiles,
         )
 
-    def _ours(self, number: int, weights: bytes) -> Iterator[str]:
-        others = self.bridges[:number] + self.bridges[number + 1 :]
+    def _ours(self, trial: Trial, journal: Journal, surveyor: Surveyor) -> Finding:
+        others = [bridge for n, bridge in enumerate(self.material.bridges) if n != trial.number]
         training = Lesson(
             DELAMINATION,
             design.our_recipe(self.scale, seed=self.seed),
             [example for bridge in others for example in bridge.fit],
             validation=[example for bridge in others for example in bridge.validation],
         ).training
-        yield from self._train(training, weights, number, OURS)
+        _train(trial, journal, training, partial(run_round, training))
         training.averaged.load_state_dict(training.best)
-        mask_of = partial(self.surveyor.by_trained, training.averaged.frozen())
-        yield self._test(number, OURS, mask_of, steps=training.step)
+        mask_of = partial(surveyor.by_trained, training.averaged.frozen())
+        return self._test(trial, journal, mask_of, steps=training.step)
 
-    def _papers(self, number: int, method: str, weights: bytes) -> Iterator[str]:
-        variant, less = VARIANTS[method], self.scale.reduction
-        fit, validation = fold_of(self.bridges, number, variant.annotation, seed=self.seed)
-        recipe = variant.recipe(self.scale, seed=self.seed + number)
+    def _papers(self, trial: Trial, journal: Journal) -> Finding:
+        variant, less, bridges = VARIANTS[trial.name], self.scale.reduction, self.material.bridges
+        fit, validation = fold_of(bridges, trial.number, variant.annotation, seed=self.seed)
+        recipe = variant.recipe(self.scale, seed=self.seed + trial.number)
         training = TileTraining(fit, recipe, width=less.width if less else design.PAPER_WIDTH)
-        yield from self._train(training, weights, number, method)
+        _train(trial, journal, training, training.run_round)
         facts = {"steps": training.step, "validation_accuracy": training.accuracy(validation)}
-        yield self._test(number, method, lambda mosaic: training.mask(mosaic.grey), **facts)
-
-    def _train(
-        self, training: Training | TileTraining, weights: bytes, number: int, method: str
-    ) -> Iterator[str]:
-        if weights:
-            training.resume(weights)
-        self.training, name = training, self.bridges[number].name
-        while not training.done:
-            training.run_round()
-            if not training.done:
-                yield f"{method}, without {name}: {training.progress:.0%} trained."
+        return self._test(trial, journal, lambda mosaic: training.mask(mosaic.grey), **facts)
 
     def _test(
-        self, number: int, method: str, mask_of: Callable[[Mosaic], Mask], **facts: Any
-    ) -> str:
-        bridge, counts = self.bridges[number], []
+        self, trial: Trial, journal: Journal, mask_of: Callable[[Mosaic], Mask], **facts: Any
+    ) -> Finding:
+        bridge, counts, seen = self.material.bridges[trial.number], [], b""
         for mosaic in bridge.mosaics:
             counts.append(mosaic.marked(mask := mask_of(mosaic)))
-            if mosaic is self.bridges[0].mosaics[0] and method in PICTURED:
-                self.glimpses[method] = glimpse(mask)
-        outcome = Outcome(method=method, bridge=bridge.name, counts=summed(counts), **facts)
-        self.results.outcomes.append(outcome)
-        self.training = None
-        return f"{method}: tested on {bridge.name}."
+            if mosaic is self.material.bridges[0].mosaics[0] and trial.name in PICTURED:
+                seen = glimpse(mask)
+        journal.report(f"{trial.name}: tested on {bridge.name}.", progress=1)
+        outcome = Outcome(method=trial.name, bridge=bridge.name, counts=summed(counts), **facts)
+        return Finding(outcome=outcome, glimpse=seen)
+
+
+def _train(
+    trial: Trial, journal: Journal, training: Training | TileTraining, go_on: Callable[[], object]
+) -> None:
+    if weights := Checkpoint.unpacked(journal.checkpoint()).training:
+        training.resume(weights)
+    while not training.done:
+        go_on()
+        if not training.done:
+            journal.save_checkpoint(Checkpoint(training.checkpoint()).packed())
+            news = f"{trial.title}: {training.progress:.0%} trained."
+            journal.report(news, progress=training.progress)

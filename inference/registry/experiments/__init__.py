@@ -1,1 +1,1 @@
-"""The papers' experiments, each as one job with a page of results."""
+"""The papers' experiments, each as a job with a page of results."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from fissura.accounts.models import User
@@ -10,6 +11,7 @@ from fissura.errors import Refused
 from fissura.jobs.actions import SILENCE, new_job
 from fissura.jobs.models import Job, JobQuerySet, Queue, State
 from inference.registry.experiments.papers import PAPERS
+from inference.registry.experiments.sources import DIGEST
 from inference.registry.models import Experiment
 
 
@@ -35,21 +37,37 @@ def new_experiment(
 
 @transaction.atomic
 def resume_or_keep(job: Job) -> Job:
-    """A command's new job gives way to the same one that an earlier command left unfinished."""
+    """A command's new job gives way to the same one that an earlier command left unfinished.
+
+    If the files have changed since then, it is the earlier one that goes.
+    """
     others = open_jobs().filter(function=job.function, owner=None).exclude(pk=job.pk)
-    earlier = next((other for other in others if other.arguments == job.arguments), None)
+    earlier = next((other for other in others.locked() if _settings(other) == _settings(job)), None)
     if not earlier:
         return job
-    if earlier.state == State.RUNNING and timezone.now() - earlier.heard_at < SILENCE:
+    running = Job.objects.filter(Q(pk=earlier.pk) | Q(parent=earlier), state=State.RUNNING)
+    if running.filter(heard_at__gt=timezone.now() - SILENCE).exists():
         raise Refused(
             f"The same experiment is running, as job {earlier.pk}. If it has just been killed, "
             f"try again in {SILENCE.seconds} seconds."
         )
+    if earlier.arguments.get(DIGEST) not in (None, job.arguments.get(DIGEST)):
+        earlier.delete()
+        return job
     job.delete()
+    running.update(state=State.CANCELLED)  # The job queues its parts again when it comes to them.
     others.filter(pk=earlier.pk).update(
-        state=State.QUEUED, crashes=0, ended_at=None, heard_at=timezone.now()
+        state=State.QUEUED,
+        arguments=job.arguments,
+        crashes=0,
+        ended_at=None,
+        heard_at=timezone.now(),
     )
     return earlier
+
+
+def _settings(job: Job) -> dict[str, Any]:
+    return {name: value for name, value in job.arguments.items() if name != DIGEST}
 
 
 @transaction.atomic

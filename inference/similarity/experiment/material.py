@@ -1,11 +1,10 @@
 """A campaign, as the experiment needs it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from crackgen import Pattern
 from inference.similarity.cases import Case, TooFewPairs, noise_ceiling
@@ -31,8 +30,8 @@ class Material:
     """Of each image."""
     numbers: Sequence[int]
     """Of each pair in its campaign."""
-    picture_of: Callable[[int], Image.Image]
-    """An image as the raters saw it."""
+    item_ids: Sequence[int] = ()
+    """Of each image, if a campaign keeps them."""
     notes: Sequence[str] = ()
     """Where the ratings came from, and which were left out."""
     sampled: bool = False

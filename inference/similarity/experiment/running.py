@@ -1,14 +1,17 @@
-"""Fitting each case with each seed, a resumable step at a time."""
+"""Fitting each case with each seed: a trial each."""
 
 import time
 from collections import Counter
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from pydantic import BaseModel
 
 from inference.errors import Unusable
-from inference.experiments.checkpoints import State, identity_of, packed, unpacked
+from inference.experiments.checkpoints import Checkpoint
+from inference.experiments.trials import Journal, Study, Trial
 from inference.similarity.cases import CASES, Case, TooFewPairs
 from inference.similarity.experiment.design import Scale
 from inference.similarity.experiment.material import Material
@@ -21,70 +24,83 @@ SHOWN = 3
 """Good predictions, and as many poor ones."""
 
 
-class _State(State):
-    results: Results
+class Finding(BaseModel):
+    fitting: Fitting
+    predictions: list[Prediction] = []
 
 
-class CrackExperiment:
+@dataclass
+class CrackExperiment(Study[Finding, Results]):
     """Every fitting starts untrained, so none knows an archetype that is held out."""
 
-    def __init__(
-        self,
-        material: Material,
-        scale: Scale,
-        *,
-        seed: int = 0,
-        paper_preset: bool = False,
-    ) -> None:
-        self.material, self.splits, skipped = material, dict[Case, Split](), {}
+    material: Material
+    scale: Scale
+    seed: int = 0
+    paper_preset: bool = False
+
+    finding = Finding
+
+    @cached_property
+    def blank(self) -> Results:
+        material, outcomes, skipped = self.material, [], {}
         for case in CASES:
             try:
-                self.splits[case] = material.split(case, seed=seed)
+                outcomes.append(self._outcome(case, material.split(case, seed=self.seed)))
             except TooFewPairs as error:
                 skipped[case.name] = str(error)
-        if not self.splits:
+        if not outcomes:
             raise Unusable(f"{skipped[CASES[0].name]} Collect more ratings, of more images.")
-        self.results = Results(
-            scale=scale,
-            seed=seed,
-            recipe=scale.recipe(paper_preset=paper_preset, seed=seed),
+        return Results(
+            scale=self.scale,
+            seed=self.seed,
+            recipe=self.scale.recipe(paper_preset=self.paper_preset, seed=self.seed),
             fingerprint=material.examples.fingerprint(),
             questions=list(material.examples.questions),
             pairs=len(material.numbers),
             sampled=material.sampled,
             notes=list(material.notes),
-            outcomes=[self._outcome(case, split) for case, split in self.splits.items()],
+            outcomes=outcomes,
             skipped=skipped,
         )
-        self.identity = identity_of(self.results)
-        self.training: Training | None = None
 
-    @property
-    def progress(self) -> float:
-        """Work is counted in pairs to fit on."""
-        outcomes, seeds = self.results.outcomes, self.results.scale.seeds
-        done: float = sum(o.pairs["fit"] * len(o.fittings) for o in outcomes)
-        if training := self.training:
-            done += len(training.split.fit) * len(training.history) / training.recipe.epochs
-        return done / sum(o.pairs["fit"] * seeds for o in outcomes)
+    def trials(self) -> list[Trial]:
+        seeds = self.scale.seeds
+        return [
+            Trial(o.name, number, f"Case {o.name}, fitting {number + 1} of {seeds}")
+            for o in self.blank.outcomes
+            for number in range(seeds)
+        ]
 
-    def follow(self, checkpoint: bytes | None = None) -> Iterator[str]:
-        state, weights = unpacked(checkpoint, self._state)
-        self.results, seeds = state.results, state.results.scale.seeds
-        cases = zip(self.splits, self.results.outcomes, strict=True)
-        for (case, outcome), number in product(cases, range(seeds)):
-            if number == len(outcome.fittings):
-                title = f"Case {case.name}, fitting {number + 1} of {seeds}"
-                for news in self._fit(case, outcome, self.results.seed * seeds + number, weights):
-                    yield f"{title}: {news}."
-                weights = b""
+    def attempt(self, trial: Trial, journal: Journal) -> Finding:
+        case = next(case for case in CASES if case.name == trial.name)
+        seed = self.seed * self.scale.seeds + trial.number
+        recipe = self.scale.recipe(paper_preset=self.paper_preset, seed=seed)
+        split = self.material.split(case, seed=self.seed)
+        training = Training(self.material.examples_of(case), recipe, split=split)
+        if weights := Checkpoint.unpacked(journal.checkpoint()).training:
+            training.resume(weights)
+        ends = time.monotonic() + LONGEST_ROUND_S
+        while not training.done:
+            training.run_epoch()
+            if time.monotonic() > ends:
+                journal.save_checkpoint(Checkpoint(training.checkpoint()).packed())
+                news = f"{trial.title}: epoch {len(training.history)} of {recipe.epochs}."
+                journal.report(news, progress=len(training.history) / recipe.epochs)
+                ends = time.monotonic() + LONGEST_ROUND_S
+        scores = {"test": training.scores(split.test), "fit": training.scores(split.fit)}
+        finding = Finding(fitting=Fitting(seed=seed, scores=scores))
+        if case.raters == "all" and not trial.number:
+            finding.predictions = self._best_and_worst(training)
+        journal.report(f"{trial.title}: finished.", progress=1)
+        return finding
 
-    def checkpoint(self) -> bytes:
-        return packed(self._state, self.training.checkpoint() if self.training else b"")
-
-    @property
-    def _state(self) -> _State:
-        return _State(identity=self.identity, results=self.results)
+    def gather(self, findings: Sequence[Finding]) -> Results:
+        results = self.blank.model_copy(deep=True)
+        outcomes = {outcome.name: outcome for outcome in results.outcomes}
+        for trial, finding in zip(self.trials(), findings, strict=True):
+            outcomes[trial.name].fittings.append(finding.fitting)
+            results.predictions += finding.predictions
+        return results
 
     def _outcome(self, case: Case, split: Split) -> Outcome:
         questions = self.material.examples.questions
@@ -107,25 +123,6 @@ class CrackExperiment:
         names, pairs = self.material.archetypes, self.material.examples.pairs[rows]
         counts = Counter(tuple(sorted(names[image] or "" for image in pair)) for pair in pairs)
         return [(first, second, n) for (first, second), n in sorted(counts.items()) if first]
-
-    def _fit(self, case: Case, outcome: Outcome, seed: int, weights: bytes) -> Iterator[str]:
-        recipe, split = self.results.recipe.model_copy(update={"seed": seed}), self.splits[case]
-        self.training = training = Training(self.material.examples_of(case), recipe, split=split)
-        if weights:
-            training.resume(weights)
-        ends = time.monotonic() + LONGEST_ROUND_S
-        while not training.done:
-            training.run_epoch()
-            if time.monotonic() > ends:
-                yield f"epoch {len(training.history)} of {recipe.epochs}"
-                ends = time.monotonic() + LONGEST_ROUND_S
-        _, card = training.finish(trained_on=f"case {case.name}", simulated=False)
-        if case.raters == "all" and not outcome.fittings:
-            self.results.predictions = self._best_and_worst(training)
-        scores = {"test": card.scores, "fit": training.scores(split.fit)}
-        outcome.fittings.append(Fitting(seed=seed, scores=scores))
-        self.training = None
-        yield "finished"
 
     def _best_and_worst(self, training: Training) -> list[Prediction]:
         """A good one and a poor one in turn."""

@@ -1,6 +1,9 @@
 """A simulated campaign, with the paper's pair mix and its shares of experts' pairs."""
 
+from collections.abc import Callable
+
 import numpy as np
+from PIL import Image
 
 from crackgen import load_catalogue
 from crackgen.pairs import design_pairs
@@ -45,6 +48,11 @@ def simulate(count: int, *, seed: int) -> Material:
         standard=seats[0] * by_standard[:, None, None],
         standard_repeats=seats[-1],
         archetypes=[archetype_of(pattern) for pattern in patterns],
-        numbers=range(1, count + 1),
-        picture_of=lambda image: draw_picture(patterns[image]),
+        numbers=list(range(1, count + 1)),
     )
+
+
+def pictures_of(count: int, *, seed: int) -> Callable[[int], Image.Image]:
+    """Of the images of the campaign that `simulate` makes from the same arguments."""
+    pairs = list(design_pairs(load_catalogue(), count, seed=seed))
+    return lambda image: draw_picture(pairs[image // 2][:2][image % 2])

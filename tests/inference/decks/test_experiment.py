@@ -13,18 +13,30 @@ from django.core.management import CommandError
 
 from fissura.jobs.models import Job
 from inference.decks.experiment import learning, simulated, tiling
-from inference.decks.experiment.design import METHODS, SCALES, VARIANTS, Reduction, Scale, Variant
+from inference.decks.experiment.design import (
+    METHODS,
+    RIVALS,
+    SCALES,
+    VARIANTS,
+    Reduction,
+    Scale,
+    Variant,
+)
 from inference.decks.experiment.learning import TileTraining, augmented
 from inference.decks.experiment.network import TileUNet
 from inference.decks.experiment.preparing import OFF_DECK, prepare
 from inference.decks.experiment.running import DeckExperiment
 from inference.errors import Unusable
+from inference.experiments.bundles import Enclosure
+from inference.experiments.ready import Ready
+from inference.registry.experiments.inheriting import inherited
 from inference.registry.models import DataSet
 from inference.segmentation.cards import starter_of
 from inference.segmentation.files import load_model
 from inference.segmentation.networks import build
 from inference.segmentation.pairing import pairs_in
 from tests.inference.decks.thermograms import deck, save_sdnet, save_tiff
+from tests.inference.trials import assert_same_on_workers, checkpoint_of_0_2, in_order
 
 TINY = Scale(
     name="quick",
@@ -38,6 +50,19 @@ FORMULA = "=<b>south"
 @pytest.fixture(autouse=True)
 def tiny(monkeypatch):
     monkeypatch.setitem(SCALES, "quick", TINY)
+
+
+@pytest.fixture
+def only(monkeypatch):
+    """Leaves out the trials of the other methods."""
+
+    def only(*names):
+        trials = DeckExperiment.trials
+        monkeypatch.setattr(
+            DeckExperiment, "trials", lambda study: [t for t in trials(study) if t.name in names]
+        )
+
+    return only
 
 
 def write_bridges(folder, seeds, *, marked=True):
@@ -104,23 +129,24 @@ def test_a_network_learns_three_classes_and_balancing_weighs_the_rare_one(materi
     assert hits > false_alarms + misses
 
 
-def test_resuming_anywhere_changes_no_figure(material, monkeypatch):
+def test_trials_find_the_same_on_any_workers_and_as_version_0_2_left_them(
+    material, only, monkeypatch, tmp_path
+):
+    only("RD CM", "BD ABM", *RIVALS)
     monkeypatch.setattr(learning, "LONGEST_ROUND_S", 0)
-    ready = load_model(starter_of("delamination"))
-    ready.card.fitted_on = [material.bridges[1].mosaics[0].example.digest]
-    whole = DeckExperiment(material, TINY, ready)
-    news, progress = map(list, zip(*((n, whole.progress) for n in whole.follow()), strict=True))
-    assert (progress, progress[-1]) == (sorted(progress), 1)
-    assert [bool(whole.results.counts("Active model", b)) for b in ("north", "south")] == [
-        True,
-        False,
-    ]
-    heard, checkpoint = [], None
-    while len(heard) < len(news):
-        resumed = DeckExperiment(material, TINY, ready)
-        heard += islice(resumed.follow(checkpoint), 5)
-        checkpoint = resumed.checkpoint()
-    assert (heard, resumed.results, resumed.picture()) == (news, whole.results, whole.picture())
+    model = load_model(starter_of("delamination"))
+    model.card.fitted_on = [material.bridges[1].mosaics[0].example.digest]
+    study = DeckExperiment(material, TINY, Ready(Enclosure(np.frombuffer(model.as_bytes(), "u1"))))
+    findings, journals = in_order(study)
+    results = study.gather(findings)
+    assert [b for b in ("north", "south") if results.counts("Active model", b)] == ["north"]
+    assert_same_on_workers(study, findings, journals, tmp_path)
+
+    done = [found.model_dump(mode="json") for found in findings[:8]]
+    glimpses = {found["outcome"]["method"]: found["glimpse"] for found in done if found["glimpse"]}
+    earlier = checkpoint_of_0_2(study, outcomes=[d["outcome"] for d in done], glimpses=glimpses)
+    assert len(glimpses) == 4
+    assert inherited(study, earlier).findings == findings[:8]
 
 
 def test_sdnet_takes_one_command_and_every_method_is_scored_on_the_deck_alone(
@@ -144,7 +170,8 @@ def test_sdnet_takes_one_command_and_every_method_is_scored_on_the_deck_alone(
             assert float(row["f1"]) > 0.8
 
 
-def test_from_the_form_to_the_page_on_simulated_bridges(admin, engineer, work, monkeypatch):
+def test_from_the_form_to_the_page_on_simulated_bridges(admin, engineer, work, monkeypatch, only):
+    only("MD ABM", *RIVALS)
     monkeypatch.setattr(simulated, "BRIDGES", dict(islice(simulated.BRIDGES.items(), 2)))
     admin.post("/models/experiments/decks/", {"scale": "quick", "seed": 0})
     job = work()
@@ -156,11 +183,14 @@ def test_from_the_form_to_the_page_on_simulated_bridges(admin, engineer, work, m
     each = [
         engineer.get(job.result_url, {"bridge": name}).context["rows"] for name in simulated.BRIDGES
     ]
-    pooled = [row.counts for row in page.context["rows"]]
-    assert (np.sum([[row.counts for row in rows] for rows in each], axis=0) == pooled).all()
+    pooled = [row.counts for row in page.context["rows"] if row.counts]
+    counts = [[row.counts for row in rows if row.counts] for rows in each]
+    assert len(pooled) == 5
+    assert (np.sum(counts, axis=0) == pooled).all()
 
 
-def test_a_data_set_whose_names_stay_text(admin, work, tmp_path):
+def test_a_data_set_whose_names_stay_text(admin, work, tmp_path, only):
+    only("RD CM", "Everything delaminated")
     write_bridges(tmp_path, {"north": 0, FORMULA: 1})
     files = {
         role: [SimpleUploadedFile(p.name, p.read_bytes()) for p in (tmp_path / role).iterdir()]

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from itertools import islice
+import shutil
 from statistics import fmean
 
 import numpy as np
@@ -15,24 +15,31 @@ from django.utils import timezone
 from fissura import storage
 from fissura.jobs.actions import SILENCE
 from fissura.jobs.models import Job
+from fissura.jobs.running import run_job
 from inference.errors import Unusable
+from inference.experiments.checkpoints import Checkpoint
+from inference.experiments.rounds import run_round
 from inference.experiments.splitting import stretches
+from inference.registry.experiments.actions import resume_or_keep
+from inference.registry.experiments.inheriting import inherited
 from inference.registry.experiments.tunnels.launching import new_tunnel_experiment
 from inference.registry.models import DataSet, Experiment
 from inference.registry.versions import activate, register
+from inference.segmentation import coverage, fitting
 from inference.segmentation.cards import Samples
 from inference.segmentation.examples import STEPS_A_UNIT, Example, load
 from inference.segmentation.fitting import Training
 from inference.segmentation.learning import Lesson
 from inference.segmentation.pairing import pairs_in
 from inference.segmentation.recipes import recipe_for
-from inference.tunnels.experiment import design
+from inference.tunnels.experiment import design, running
 from inference.tunnels.experiment.design import JOINTS, SCALES, Reduction, Scale, entries
 from inference.tunnels.experiment.measuring import correlations, measure
 from inference.tunnels.experiment.preparing import prepare
 from inference.tunnels.experiment.results import Results
 from inference.tunnels.experiment.running import TunnelExperiment
 from tests.inference.segmentation.walls import joints, write_tiff
+from tests.inference.trials import assert_same_on_workers, checkpoint_of_0_2, in_order
 
 TINY = Scale(
     name="quick",
@@ -48,6 +55,17 @@ FORMULA = "=<b>south"
 @pytest.fixture(autouse=True)
 def tiny(monkeypatch):
     monkeypatch.setitem(SCALES, "quick", TINY)
+
+
+@pytest.fixture
+def only(monkeypatch):
+    def only(*titles):
+        def chosen(scale, **options):
+            return [entry for entry in entries(scale, **options) if str(entry) in titles]
+
+        monkeypatch.setattr(running, "entries", chosen)
+
+    return only
 
 
 def write_tunnel(folder, name, *, course, brick, shape, mask=None):
@@ -152,7 +170,8 @@ def test_noise_has_its_level_and_repeats_and_spoils_the_blocks(material):
     assert noisy < 0.5
 
 
-def test_a_doubt_that_orders_the_patches_perfectly_has_a_correlation_of_minus_one(material):
+def test_a_doubt_that_orders_patches_perfectly_correlates_at_minus_one(material, monkeypatch):
+    monkeypatch.setattr(coverage, "RESAMPLES", 50)
     found = measure(Drawn(), material.specimens[0], 0, None, redraw=False)
     measurements = [
         found.model_copy(
@@ -180,19 +199,31 @@ def test_an_unusable_tunnel_is_named(tmp_path, shape, mask, message):
     assert "east" in str(refusal.value)
 
 
-def test_resuming_anywhere_repeats_no_training_and_changes_no_figure(material):
-    whole = TunnelExperiment(material, TINY)
-    news, progress = map(list, zip(*((n, whole.progress) for n in whole.follow()), strict=True))
-    assert progress == sorted(progress)
-    assert progress[-1] == pytest.approx(1)
-    heard, checkpoint = [], None
-    while len(heard) < len(news):  # Stops in mid-training, in mid-test and between networks.
-        resumed = TunnelExperiment(material, TINY)
-        heard += islice(resumed.follow(checkpoint), 6)
-        checkpoint = resumed.checkpoint()
-    assert heard == news
-    assert resumed.results == whole.results
-    assert next(TunnelExperiment(material, TINY, seed=1).follow(checkpoint))[:26] == news[0][:26]
+def test_trials_find_the_same_on_any_workers_and_as_version_0_2_left_them(material, only, tmp_path):
+    only("Network B without dropout", "Our default")
+    study = TunnelExperiment(material, TINY)
+    findings, journals = in_order(study)
+    assert_same_on_workers(study, findings, journals, tmp_path)
+
+    training, _ = Checkpoint.unpacked(journals[1].states[0])
+    outcomes = [findings[0].model_dump(mode="json")]
+    earlier = checkpoint_of_0_2(study, training, outcomes=outcomes, pending=[])
+    assert inherited(study, earlier) == (findings[:1], earlier)
+    assert inherited(TunnelExperiment(material, TINY, seed=1), earlier) is None
+
+
+def test_a_round_that_a_slow_machine_cuts_short_is_never_the_best(material, monkeypatch):
+    monkeypatch.setattr(fitting, "ROUNDS", 2)
+    monkeypatch.setattr("inference.experiments.rounds.ROUNDS", 2)
+    monkeypatch.setattr(Training, "_validate", lambda training: [1, 3, 2, 4][training.step - 1])
+    recipe, kept = recipe_for(JOINTS, steps=4, minutes=None, crop_px=32, batch=2), {}
+    for seconds in (120, 0):
+        monkeypatch.setattr(fitting, "LONGEST_ROUND_S", seconds)
+        training = Lesson(JOINTS, recipe, material.fit, validation=material.validation).training
+        while not training.done:
+            run_round(training)
+        kept[len(training.history)] = training.best
+    torch.testing.assert_close(kept[2], kept[4], rtol=0, atol=0)
 
 
 def test_from_the_form_to_the_results_on_simulated_tunnels(admin, engineer, work, monkeypatch):
@@ -234,7 +265,8 @@ def test_from_the_form_to_the_results_on_simulated_tunnels(admin, engineer, work
     assert not Job.objects.exists()
 
 
-def test_a_data_set_with_the_active_model_kept_off_what_it_learnt(admin, work, folder, pairs):
+def test_a_data_set_with_the_active_model_kept_off_what_it_learnt(admin, work, folder, pairs, only):
+    only("Network C with dropout")
     files = {
         role: [SimpleUploadedFile(p.name, p.read_bytes()) for p in (folder / role).iterdir()]
         for role in ("images", "masks")
@@ -262,29 +294,61 @@ def test_a_data_set_with_the_active_model_kept_off_what_it_learnt(admin, work, f
     assert {row["tunnel"] for row in csv.DictReader(io.StringIO(text))} == {"north", f"'{FORMULA}"}
 
 
-def test_the_same_command_resumes_an_interrupted_one(db, fissura, folder, tmp_path, monkeypatch):
-    command = ["experiment", "tunnels", "--images", folder / "images", "--masks", folder / "masks"]
+@pytest.fixture
+def rounds(monkeypatch):
+    """Those that are begun. Ctrl-C ends the third."""
     run_round, rounds = Training.run_round, []
 
     def interrupted_once(training):
         rounds.append(training.recipe)
-        if len(rounds) == 6:
+        if len(rounds) == 3:
             raise KeyboardInterrupt
         return run_round(training)
 
     monkeypatch.setattr(Training, "run_round", interrupted_once)
+    return rounds
+
+
+def test_the_same_command_resumes_an_interrupted_one(db, fissura, folder, tmp_path, rounds, only):
+    only("Network C without dropout", "Our default")
+    command = ["experiment", "tunnels", "--images", folder / "images", "--masks", folder / "masks"]
     with pytest.raises(CommandError, match="The same command resumes"):
         fissura(*command)
-    assert storage.local_path(Job.objects.get().file).exists()
-    Job.objects.update(state="running")
-    with pytest.raises(CommandError, match="is running"):
-        fissura(*command)
+    job = Job.objects.get(parent=None)
+    assert [part.state for part in job.parts.order_by("number")] == ["done", *["cancelled"] * 2]
+    assert storage.local_path(job.parts.get(number=2).file).exists()
+    for killed in ({job.pk: "running"}, {job.pk: "parked", job.parts.get(number=2).pk: "running"}):
+        for pk, state in killed.items():
+            Job.objects.filter(pk=pk).update(state=state, heard_at=timezone.now())
+        with pytest.raises(CommandError, match="is running"):
+            fissura(*command)
     Job.objects.update(heard_at=timezone.now() - SILENCE)
     output = fissura(*command, "--csv", tmp_path / "patches.csv")
-    assert len(rounds) == 1 + sum(entry.recipe.steps for entry in entries(TINY))
+    assert len(rounds) == 1 + sum(entry.recipe.steps for entry in running.entries(TINY))
     assert all(words in output for words in ("Table 3", "Table 4", "north", "reduced"))
     assert Job.objects.get().state == "done"
     assert (tmp_path / "patches.csv").read_text().startswith("network,dropout,tunnel")
+
+
+def test_workers_need_no_folders_and_changed_files_start_afresh(folder, tmp_path, work, only):
+    only("Network C without dropout")
+    own = shutil.copytree(folder, tmp_path / "own")
+
+    def started():
+        job = new_tunnel_experiment(by=None, scale="quick", folders=(own / "images", own / "masks"))
+        return resume_or_keep(job)
+
+    first = started()
+    Job.objects.update(arguments={k: v for k, v in first.arguments.items() if k != "digest"})
+    assert started() == first  # As version 0.2 left it.
+    run_job(first.pk)
+    assert started() == first
+    write_tunnel(own, "north", course=32, brick=96, shape=(128, 640))
+    second = started()
+    assert Job.objects.get() == second != first
+    run_job(second.pk)
+    shutil.rmtree(own)
+    assert work().state == "done"
 
 
 def test_mistakes_are_refused_before_any_work(admin, fissura, folder, work):

@@ -1,5 +1,6 @@
 """From a snapshot of a campaign to the experiment's material."""
 
+from collections.abc import Callable
 from io import BytesIO
 
 import numpy as np
@@ -40,11 +41,14 @@ def material_of(
         standard_repeats=rated.votes(by_standard[by_standard["kind"] == Assignment.Kind.REPEAT]),
         archetypes=[archetype_of(item.pattern) if item.geometry else None for item in in_order],
         numbers=rated.numbers.tolist(),
-        picture_of=lambda image: _picture(rated.item_ids[image]),
+        item_ids=rated.item_ids,
         notes=notes,
         sampled=len(usable) > most_pairs,
     )
 
 
-def _picture(pk: int) -> Image.Image:
-    return Image.open(BytesIO(image_of(Item.objects.get(pk=pk))[0]))
+def pictures_in(material: Material) -> Callable[[int], Image.Image]:
+    def picture_of(image: int) -> Image.Image:
+        return Image.open(BytesIO(image_of(Item.objects.get(pk=material.item_ids[image]))[0]))
+
+    return picture_of
