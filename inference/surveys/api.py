@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from fissura.accounts.access import ENGINEERS
 from fissura.accounts.models import User
 from fissura.api import FileView, RoleView
-from fissura.jobs.models import Job
+from fissura.jobs.models import Job, State
 from fissura.limits import too_large
 from inference.surveys import changing, launching, uploads
 from inference.surveys.models import LININGS, Delivery, Survey, Upload
@@ -40,6 +40,10 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
 
 
 class StepSerializer(serializers.ModelSerializer[Job]):
+    state = serializers.ChoiceField(
+        [choice for choice in State.choices if choice[0] != State.PARKED], source="public_state"
+    )
+
     class Meta:
         model = Job
         fields = ["title", "state", "progress", "message"]

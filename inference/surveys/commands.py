@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import time
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -12,9 +11,8 @@ from django.core.exceptions import ValidationError
 from fissura.accounts.models import User
 from fissura.commands import FissuraCommand, number
 from fissura.errors import Refused
-from fissura.jobs.actions import sweep
+from fissura.jobs.actions import see_through
 from fissura.jobs.models import State
-from fissura.jobs.running import run_job
 from fissura.outputs import drafts_for, require_writable
 from inference.surveys.models import Survey
 from inference.tunnels.units import PIXELS_MM, UNITS
@@ -71,11 +69,8 @@ class SurveyCommand(FissuraCommand, Generic[AnySurvey]):
         return "\n".join([where, *self.lines(survey)])
 
     def _finish(self, survey: Survey) -> None:
-        """A server's worker may take a job first. It is then waited for."""
         while job := survey.jobs.unfinished().last():
-            run_job(job.pk, echo=self.progress)
-            sweep()
-            time.sleep(0.1)
+            see_through(job, self.progress)
         if stopped := survey.jobs.exclude(state=State.DONE).first():
             raise Refused(f"{stopped.step}: {stopped.message}")
         survey.refresh_from_db()

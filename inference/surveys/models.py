@@ -140,11 +140,14 @@ class Survey(Filed):
         return {"photo": "mortar", "thermal": "delamination"}.get(self.source, "joints")
 
     @property
+    def input_key(self) -> str:
+        """Of what the model reads."""
+        name = {"mortar": "picture.tif", "joints": "depth.tif"}.get(self.kind, "heat.tif")
+        return self.files[name]
+
+    @property
     def input_path(self) -> Path:
-        """What the model reads."""
-        return self.path(
-            {"mortar": "picture.tif", "joints": "depth.tif"}.get(self.kind, "heat.tif")
-        )
+        return storage.local_path(self.input_key)
 
     @property
     def extent(self) -> Box:

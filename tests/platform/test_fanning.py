@@ -1,6 +1,11 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 
 import pytest
+from django.core.files.storage import default_storage
+from django.db import connection
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -11,7 +16,7 @@ from fissura.jobs.fanning import fan_out
 from fissura.jobs.models import Job
 from fissura.jobs.running import run_job, run_waiting
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
 
 
 @pytest.fixture
@@ -155,3 +160,83 @@ def test_short_and_pressing_work_overtakes_many_parts(spelling):
     spelling("abcd", note, background=True)
     run_waiting("assess")
     assert "".join(seen) == "ab123xy45cd"
+
+
+@pytest.mark.parametrize("ending", ["done", "deleted"])
+def test_the_files_of_parts_go_with_their_job(
+    spelling, django_capture_on_commit_callbacks, woken, ending
+):
+    job = spelling("abc", lambda run, letter: run.save_checkpoint(b"half way"))
+    with django_capture_on_commit_callbacks(execute=True):
+        run_job(parked(job)[0].pk)
+        assert len(default_storage.listdir("parts")[1]) == 1
+        run_waiting("assess") if ending == "done" else job.delete()
+    assert [default_storage.listdir(name)[1] for name in ("parts", "checkpoints")] == [[], []]
+    assert Job.objects.count() == (ending == "done")
+
+
+@pytest.fixture
+def woken(monkeypatch):
+    monkeypatch.setattr("fissura.jobs.fanning.wake", (jobs := []).append)
+    return jobs
+
+
+def at_once(*actions):
+    def in_thread(action):
+        try:
+            action()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(actions)) as pool:
+        list(pool.map(in_thread, actions))
+
+
+@pytest.mark.team
+@pytest.mark.django_db(transaction=True)
+def test_parts_that_end_at_once_queue_their_job_exactly_once(spelling, woken):
+    together = threading.Barrier(4, timeout=20)
+    for _ in range(5):
+        job = spelling("    ", lambda run, letter: together.wait())
+        at_once(*[partial(run_job, part.pk) for part in parked(job) * 2])
+        assert (state_of(job)[0], woken.count(job)) == ("queued", 1)
+
+
+@pytest.mark.team
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("stop", [actions.cancel, Job.delete])
+def test_a_job_can_be_stopped_just_as_its_parts_end_or_fail(spelling, woken, caplog, stop):
+    def end(run, letter):
+        together.wait()
+        run.report("Ending.")
+        if run.job.number == 2:
+            raise Refused("No.")
+
+    def interfere(job):
+        together.wait()
+        stop(job)
+
+    together = threading.Barrier(4, timeout=20)
+    for _ in range(5):
+        job = spelling("   ", end)
+        at_once(partial(interfere, job), *[partial(run_job, part.pk) for part in parked(job)])
+        assert not Job.objects.unfinished().exists()
+    assert "A job failed" not in caplog.text
+
+
+@pytest.mark.team
+@pytest.mark.django_db(transaction=True)
+def test_a_command_waits_for_the_part_that_a_worker_took(spelling, woken):
+    def meet(run, letter):
+        threads.add(threading.get_ident())
+        began.set()
+        together.wait()
+
+    def worker():
+        began.wait(20)
+        run_waiting("assess")
+
+    threads, began, together = set(), threading.Event(), threading.Barrier(2, timeout=20)
+    job = spelling("ab", meet)
+    at_once(partial(actions.run_inline, job), worker)
+    assert (job.message, len(threads)) == ("AB", 2)

@@ -1,16 +1,17 @@
 """Running a model over a survey: first with a quick risk, and then again with MCD and TTA."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from math import isnan
+from math import isnan, prod
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from django.db.models import F
 
 from fissura import storage
 from fissura.errors import Refused
-from fissura.jobs.actions import give_way
+from fissura.jobs.fanning import fan_out
 from fissura.jobs.running import Run
 from inference.segmentation.cards import Samples
 from inference.segmentation.files import Model, load_model
@@ -22,6 +23,12 @@ from inference.surveys.models import Assessment, Patch, Survey
 
 FIRST, FIRST_MAPS = Samples(mcd=0, tta=0), ("mask", "probability")
 """The mask comes from plain passes, so sampling leaves it as it is."""
+UNDIVIDED_TILES = 2
+"""A survey of no more than this many whole tiles' area is not worth sharing out."""
+REMEMBERED = 4
+
+Study = TypeVar("Study")
+_studies: dict[object, tuple[Raster, Any]] = {}
 
 
 def model_of(assessment: Assessment) -> Model:
@@ -30,25 +37,56 @@ def model_of(assessment: Assessment) -> Model:
     return load_model(storage.local_path(assessment.version.file))
 
 
+def remembered(assessment: Assessment, raster: Raster, study: Callable[[], Study]) -> Study:
+    """Levelling a raster can read all of it, so a worker does that once, and not for each tile.
+
+    What it remembers reads from the raster as it is now open. No file stays open between jobs.
+    """
+    key = assessment.pk, assessment.version_id, assessment.survey.input_key
+    earlier, found = _studies[key] = _studies.pop(key, None) or (raster, study())
+    earlier.dataset = raster.dataset
+    if len(_studies) > REMEMBERED:
+        del _studies[next(iter(_studies))]
+    return cast(Study, found)
+
+
 def map_tiles(
     run: Run, assessment: Assessment, mapper: Mapper, like: Raster, folder: Path, samples: Samples
 ) -> Table:
-    """Each tile is kept as it is done, so that the job can resume. The maps go in the folder."""
+    """Each tile is kept as it is done, so that the job can resume. The maps go in the folder.
+
+    A large survey's tiles are parts, and each calls the `segment_tile` beside the job's `segment`.
+    """
     first = not assessment.files
-    names = [name for name in MAPS if (name in FIRST_MAPS) == first]
-    for done in range(assessment.parts.count(), len(mapper.tiles)):
-        news = "Running the model." if first else "Sampling with dropout and augmentation."
-        run.write(message=news, progress=0.95 * done / len(mapper.tiles))
-        tile = mapper.map(mapper.tiles[done], FIRST if first else samples)
-        (part := folder / "part.npz").write_bytes(tile.as_bytes(names))
-        with storage.stored("parts", [part]) as keys, run.writing():
-            assessment.parts.create(number=done, file=keys[part.name])
-        part.unlink()
-        if not first:
-            give_way(run)
+    news = "Running the model." if first else "Sampling with dropout and augmentation."
+    areas = [prod(tile.box.shape) for tile in mapper.tiles]
+    missing = set(range(len(areas))) - set(assessment.parts.values_list("number", flat=True))
+    if sum(areas) > UNDIVIDED_TILES * max(mapper.tiles[0].box.shape) ** 2:
+        largest_first = sorted(missing, key=lambda tile: (-areas[tile], tile))  # To end together.
+        shares = [{"number": assessment.pk, "tile": tile} for tile in largest_first]
+        fan_out(run, f"{run.job.function}_tile", shares, news=news, background=not first)
+    else:
+        for done, tile in enumerate(sorted(missing), len(areas) - len(missing)):
+            run.write(message=news, progress=0.95 * done / len(areas))
+            map_tile(run, assessment, mapper, tile, samples)
     run.report("Writing the maps.", progress=0.95)
     tiles = (Mapped.load(storage.local_path(part.file)) for part in assessment.parts.all())
-    return write_maps(tiles, like, folder, names)
+    return write_maps(tiles, like, folder, _names(assessment))
+
+
+def map_tile(run: Run, assessment: Assessment, mapper: Mapper, tile: int, samples: Samples) -> None:
+    if assessment.parts.filter(number=tile).exists():
+        return
+    mapped = mapper.map(mapper.tiles[tile], samples if assessment.files else FIRST)
+    with storage.scratch() as folder:
+        (part := folder / "part.npz").write_bytes(mapped.as_bytes(_names(assessment)))
+        with storage.stored("parts", [part]) as keys, run.writing():
+            assessment.parts.create(number=tile, file=keys[part.name])
+
+
+def _names(assessment: Assessment) -> list[str]:
+    """Of the maps that this pass makes."""
+    return [name for name in MAPS if (name in FIRST_MAPS) != bool(assessment.files)]
 
 
 @contextmanager

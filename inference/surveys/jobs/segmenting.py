@@ -5,14 +5,13 @@ from fissura.errors import Refused
 from fissura.jobs.running import Run
 from inference.registry.refusing import refusing
 from inference.segmentation.cards import USUAL
-from inference.segmentation.files import Model
 from inference.segmentation.labels import UNLABELLED
 from inference.segmentation.rasters import Raster, open_raster
 from inference.segmentation.rescaling import Mapper
 from inference.segmentation.scaling import best_reduction, reduction_for
 from inference.segmentation.zones import Within, Zone, bounds
 from inference.surveys import editing, launching, masks
-from inference.surveys.jobs.mapping import map_tiles, model_of, publishing
+from inference.surveys.jobs.mapping import map_tile, map_tiles, model_of, publishing, remembered
 from inference.surveys.models import Assessment, Survey
 from inference.surveys.zoning import shaped_zones
 
@@ -20,15 +19,13 @@ from inference.surveys.zoning import shaped_zones
 @refusing()
 def segment(run: Run, *, survey_id: int, number: int) -> None:
     assessment = Assessment.objects.get(pk=number, survey=survey_id)
-    model = model_of(assessment)
     rezoned = _left_out(assessment.survey.assessment) != _left_out(assessment)
     with (
         open_raster(assessment.survey.input_path, name="The map") as raster,
         storage.scratch() as folder,
     ):
-        zones = _scaled_zones(run, assessment, raster, model)
-        mapper = Mapper(raster, zones, model.network.frozen(), model.kind)
-        patches = map_tiles(run, assessment, mapper, raster, folder, USUAL)
+        _scale_zones(run, assessment, raster)
+        patches = map_tiles(run, assessment, _mapper(assessment, raster), raster, folder, USUAL)
         if not patches["assessed_px"].any():
             raise Refused("The zones leave none of the lining to assess. Remove one.")
         names = [zone["name"] for zone, _ in shaped_zones(assessment)]
@@ -38,7 +35,24 @@ def segment(run: Run, *, survey_id: int, number: int) -> None:
                 launching.recount(survey, by=run.job.owner)
 
 
-def _scaled_zones(run: Run, assessment: Assessment, raster: Raster, model: Model) -> list[Zone]:
+@refusing()
+def segment_tile(run: Run, *, number: int, tile: int) -> None:
+    assessment = Assessment.objects.get(pk=number)
+    with open_raster(assessment.survey.input_path, name="The map") as raster:
+        map_tile(run, assessment, _mapper(assessment, raster), tile, USUAL)
+
+
+def _mapper(assessment: Assessment, raster: Raster) -> Mapper:
+    def study() -> Mapper:
+        zones = [Zone(shape, zone["reduction"]) for zone, shape in shaped_zones(assessment)]
+        model = model_of(assessment)
+        return Mapper(raster, zones, model.network.frozen(), model.kind)
+
+    return remembered(assessment, raster, study)
+
+
+def _scale_zones(run: Run, assessment: Assessment, raster: Raster) -> None:
+    """The scales are stored, so that every worker uses the same, whatever its device."""
     if not (zones := shaped_zones(assessment)):
         raise Refused("The zones leave none of the lining to assess. Remove one.")
     for zone, shape in zones:
@@ -48,11 +62,11 @@ def _scaled_zones(run: Run, assessment: Assessment, raster: Raster, model: Model
             )
         elif "reduction" not in zone:
             run.report(f"Measuring the blocks of {zone['name']}.")
+            model = model_of(assessment)
             alone = Within(raster, shape, bounds(shape, within=raster.extent))
             zone["reduction"] = best_reduction(alone, model.network.frozen(), model.kind)
     with run.writing():
         assessment.save(update_fields=["zones"])
-    return [Zone(shape, zone["reduction"]) for zone, shape in zones]
 
 
 def _carry_over(survey: Survey, assessment: Assessment, *, rezoned: bool) -> None:

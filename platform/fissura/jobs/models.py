@@ -188,6 +188,17 @@ class Job(models.Model):
         return self.state in UNFINISHED
 
     @property
+    def public_state(self) -> str:
+        """Whether a job has fanned out is nothing to the API's clients."""
+        return State.RUNNING if self.state == State.PARKED else self.state
+
+    @property
+    def needs_worker(self) -> bool:
+        if self.state == State.PARKED:
+            return not self.current_parts.filter(state=State.RUNNING).exists()
+        return self.state == State.QUEUED
+
+    @property
     def time_left(self) -> str:
         gained = self.progress - self.progress_at_start
         at_work = self.state in (State.RUNNING, State.PARKED)

@@ -6,12 +6,7 @@ import pytest
 import shapely
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from fissura.jobs.actions import new_job, rescue
-from fissura.jobs.models import Job
-from fissura.jobs.running import run_job
 from inference.registry.models import ModelVersion
-from inference.segmentation.rescaling import Mapper
-from inference.surveys import launching
 from inference.surveys.layers import HOLE
 from inference.surveys.models import Patch, Revision
 from inference.surveys.standing import standing_of
@@ -158,33 +153,6 @@ def test_spot_checks_say_when_to_stop_and_skipping_them_does_not_help(survey, en
     standing = check(*range(10, 15))
     assert standing.may_stop
     assert standing.error.high == pytest.approx(1 - 0.05 ** (1 / 25), abs=0.01)
-
-
-def test_sampling_gives_way_to_other_work_and_resumes_after_a_kill(
-    survey, engineer, work, monkeypatch
-):
-    before, calls, real = labels(survey), [], Mapper.map
-
-    def counted(mapper, tile, samples):
-        calls.append(tile.box)
-        if len(calls) == 3:
-            raise KeyboardInterrupt
-        return real(mapper, tile, samples)
-
-    monkeypatch.setattr("inference.segmentation.rescaling.MOST_PATCHES_A_SIDE", 1)
-    monkeypatch.setattr(Mapper, "map", counted)
-    job = launching.assess(survey, by=None)
-    with pytest.raises(KeyboardInterrupt):
-        run_job(job.pk)
-    rescue(Job.objects.all(), "Killed.")
-    run_job(job.pk)
-    assert len(calls) == 6 + 1
-    assert np.mean(labels(survey) != before) < 1e-5
-    sampling = Job.objects.first()
-    new_job("builtins.print", title="Another's survey", queue="assess", owner=None)
-    run_job(sampling.pk)
-    sampling.refresh_from_db()
-    assert (sampling.state, len(calls)) == ("queued", 8)
 
 
 def test_fine_tuning_is_tried_on_corrected_patches_that_it_did_not_learn_from(

@@ -16,7 +16,7 @@ from inference.segmentation.rescaling import Mapper
 from inference.segmentation.zones import Zone
 from inference.surveys.decks import changing, ruling
 from inference.surveys.decks.models import Deck
-from inference.surveys.jobs.mapping import map_tiles, model_of, publishing
+from inference.surveys.jobs.mapping import map_tile, map_tiles, model_of, publishing, remembered
 from inference.surveys.models import Assessment
 
 SAMPLES = Samples(tta=8)
@@ -27,20 +27,22 @@ SAMPLES = Samples(tta=8)
 def segment(run: Run, *, survey_id: int, number: int) -> None:
     deck = Deck.objects.get(pk=survey_id)
     assessment = deck.assessments.get(pk=number)
-    model, first = model_of(assessment), not assessment.files
+    first = not assessment.files
     with open_raster(deck.input_path, name="The deck") as mosaic, storage.scratch() as folder:
-        reading, zone = reading_of(assessment, mosaic, model)
-        mapper = Mapper(reading.contrast, [zone], model.network.frozen(), model.kind)
+        reading, mapper = _studied(assessment, mosaic)
+        assessment.zones[0]["reduction"] = reduction = reading.contrast.reduction
+        with run.writing():  # It may have been guessed, and every worker must use the same.
+            assessment.save(update_fields=["zones"])
         patches = map_tiles(run, assessment, mapper, mosaic, folder, SAMPLES)
         if not patches["assessed_px"].any():
             raise Refused("None of the deck holds data. Check its outline and what is left out.")
         if first:
             run.report("Outlining the defects.")
             opinions = reading.findings(folder)["second_opinion"]
-            (found := trace_maps(folder, zone.reduction)).save(folder / "found.npz")
+            (found := trace_maps(folder, reduction)).save(folder / "found.npz")
             with ruling.measuring(deck, folder.joinpath) as measured:
                 defects = {shape: measured(shape) for shape in parts(found.delaminated)}
-            assessment.zones[0] |= {"reduction": zone.reduction, "verdict": reading.verdict}
+            assessment.zones[0]["verdict"] = reading.verdict
             assessment.zones[0]["opinions"] = [opinions[f"{name}_percent"] for name in OPINIONS[1:]]
         (folder / "samples.tif").unlink(missing_ok=True)
         with publishing(run, assessment, folder, patches, ["Deck"]):
@@ -48,6 +50,21 @@ def segment(run: Run, *, survey_id: int, number: int) -> None:
                 deck.refresh_from_db()
                 ruling.propose(deck, defects)
                 changing.take_stock(deck)
+
+
+@refusing()
+def segment_tile(run: Run, *, number: int, tile: int) -> None:
+    assessment = Assessment.objects.get(pk=number)
+    with open_raster(assessment.survey.input_path, name="The deck") as mosaic:
+        map_tile(run, assessment, _studied(assessment, mosaic)[1], tile, SAMPLES)
+
+
+def _studied(assessment: Assessment, mosaic: Raster) -> tuple[Reading, Mapper]:
+    def study() -> tuple[Reading, Mapper]:
+        reading, zone = reading_of(assessment, mosaic, model := model_of(assessment))
+        return reading, Mapper(reading.contrast, [zone], model.network.frozen(), model.kind)
+
+    return remembered(assessment, mosaic, study)
 
 
 def reading_of(assessment: Assessment, mosaic: Raster, model: Model) -> tuple[Reading, Zone]:
