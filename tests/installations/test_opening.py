@@ -1,23 +1,29 @@
-"""What each release stored opens, whole, on a real server. build.py makes the archives."""
+"""What each release stored opens, whole: in place, or moved to the team stack.
+
+build.py makes the archives.
+"""
 
 import hashlib
-import json
-import tarfile
-from pathlib import Path
 
 import pytest
-
-from benchmarks.server import Server
-from tests.support import eventually
-
-PAGES = """/ /campaigns/walls/ /campaigns/walls/agreement/ /queries/1/ /library/ /models/1/ /jobs/
-    /surveys/1/ /surveys/1/review/ /surveys/1/blocks/ /surveys/1/tiles/joints/0/0/0"""
-SIGN_IN = """
+from django.conf import settings
 from django.test import Client
+
 from fissura.accounts.models import User
-(client := Client()).force_login(User.objects.get(), "django.contrib.auth.backends.ModelBackend")
-print(client.cookies.output(attrs=[], header=""))
-"""
+from fissura.home import prepare_home
+from fissura.jobs.actions import rescue
+from fissura.jobs.models import Job
+from fissura.site.starting import stock_up
+from inference.segmentation.cards import Samples
+from inference.surveys.models import Survey
+from labelling.models import Campaign
+from tests.inference.surveys.steps import labels
+from tests.installations.places import ARCHIVES, all_files, new_place, unpacked
+
+pytestmark = pytest.mark.both_stacks
+
+FIRST_PAGES = """/ /campaigns/walls/ /campaigns/walls/agreement/ /queries/1/ /library/ /models/1/
+    /jobs/ /surveys/1/ /surveys/1/review/ /surveys/1/blocks/ /surveys/1/tiles/joints/0/0/0"""
 
 
 def holds(found, expected):
@@ -29,26 +35,51 @@ def holds(found, expected):
     return found == expected
 
 
-@pytest.mark.parametrize("archive", [*Path(__file__).parent.glob("*.tar.xz")], ids=lambda p: p.name)
-def test_an_installation_of_an_earlier_release_opens(archive, tmp_path):
-    with tarfile.open(archive) as file:
-        file.extractall(tmp_path / "data", filter="data")
-    expected = json.loads((tmp_path / "data/expected.json").read_text())
-    with Server(tmp_path, "--no-demo") as server:
-        cookie = server.python(SIGN_IN)
+@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name)
+def expected(request, transactional_db, tmp_path, fissura, monkeypatch):
+    monkeypatch.setattr("inference.similarity.stock.PER_ARCHETYPE", 12)
+    monkeypatch.setattr("inference.surveys.jobs.segmenting.USUAL", Samples(mcd=2, tta=1))
+    kept, expected = unpacked(request.param, tmp_path / "kept")
+    with kept.in_use():
+        files = all_files()
+    with (new_place(tmp_path / "team") if settings.TEAM else kept).in_use():
+        if settings.TEAM:
+            fissura("move", kept.home)
+        prepare_home()
+        lost = files.items() - all_files().items()
+        assert all(name.startswith("files/embeddings/") for name, _ in lost)  # A cache, in 0.1.0.
+        stock_up(demo="demo-added" in files)
+        yield expected
 
-        def get(path):
-            status, content = server.call("GET", path, Cookie=cookie)
-            assert status < 300, path
-            return content
 
-        for path in PAGES.split():
-            get(path)
-        for path, digest in expected["files"].items():
-            assert hashlib.sha256(get(path)).hexdigest() == digest, path
-        for path, answer in expected["answers"].items():
-            assert holds(get(path), answer), path
-        waited = eventually(lambda: get("/api/queries/2/").get("causes"))
-        assert get("/api/queries/2/")["model"]["id"] > 1  # The later starter has taken over.
-        assert waited[0]["cause"] == expected["answers"]["/api/queries/1/"]["causes"][0]["cause"]
-    assert "Traceback" not in server.log.read_text()
+def test_an_installation_of_an_earlier_release_opens(expected, work):
+    client = Client()
+    client.force_login(User.objects.get(), "django.contrib.auth.backends.ModelBackend")
+
+    def get(path):
+        response = client.get(path)
+        assert response.status_code == 200, path
+        return response
+
+    for path in expected.get("pages", FIRST_PAGES.split()):
+        get(path)
+    for path, digest in expected["files"].items():
+        assert hashlib.sha256(get(path).getvalue()).hexdigest() == digest, path
+    for path, answer in expected["answers"].items():
+        assert holds(get(path).json(), answer), path
+    if token := expected.get("token"):
+        sent = {"Authorization": f"Token {token}"}
+        assert Client().get("/api/surveys/1/", headers=sent).status_code == 200
+    assert Campaign.objects.get().slug == "walls"
+
+    rescue(Job.objects.all(), "Its worker stopped answering.")
+    work()
+    assert not Job.objects.exclude(state="done")
+    waited = get(f"/api/queries/{expected.get('waiting_query', 2)}/").json()
+    first = expected["answers"]["/api/queries/1/"]
+    assert waited["causes"][0]["cause"] == first["causes"][0]["cause"]
+    if resumed := expected.get("resumed"):
+        joints = labels(Survey.objects.get(pk=resumed["survey"])) == 1
+        assert joints.sum() == pytest.approx(resumed["joint_px"], rel=0.001)
+    else:
+        assert waited["model"]["id"] > 1  # A later starter has taken over from that of 0.1.0.
