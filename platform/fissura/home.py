@@ -19,6 +19,8 @@ from fissura.errors import Refused
 from fissura.stacks import sqlite_file
 
 SECRET_KEY = "secret-key"
+RESTORING = "restoring"
+"""Beside the secret key, while the rows may be a backup's and the key not yet."""
 SETUP_LOCK = int.from_bytes(b"fissura")
 
 
@@ -82,6 +84,7 @@ def update_database() -> None:
 def prepare_home() -> None:
     """Create the folder and bring the database up to date. Several processes may try at once."""
     with setting_up():
+        _refuse_half_a_restore()
         _refuse_to_leave_data_behind()
         if not settings.OBJECT_STORE:
             catalogue_folder().mkdir(exist_ok=True)
@@ -89,11 +92,19 @@ def prepare_home() -> None:
         _pair_database_and_store()
 
 
+def _refuse_half_a_restore() -> None:
+    if storages["home"].exists(RESTORING):
+        raise Refused("`fissura restore` or `fissura move` was interrupted. Run it again.")
+
+
 def _refuse_to_leave_data_behind() -> None:
     if (
         connection.vendor != "sqlite"
         and sqlite_file(settings.HOME).exists()
-        and "files_pairing" not in connection.introspection.table_names()
+        and not (
+            "files_pairing" in connection.introspection.table_names()
+            and sql.first_row("SELECT 1 FROM files_pairing")  # A move that failed leaves none.
+        )
     ):
         raise Refused(
             f"DATABASE_URL names a database that Fissura has not used, while {settings.HOME} holds "

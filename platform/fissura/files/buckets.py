@@ -3,15 +3,15 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from boto3.exceptions import Boto3Error
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
-from django.core.files.storage import storages
+from django.core.files.storage import Storage, storages
 from storages.backends.s3 import S3Storage
 
 from fissura.errors import Unavailable
@@ -22,7 +22,10 @@ def _reaching() -> Iterator[None]:
     try:
         yield
     except (Boto3Error, BotoCoreError, ClientError) as error:
-        if isinstance(error, ClientError) and error.response["Error"]["Code"] == "404":
+        if isinstance(error, ClientError) and error.response["Error"]["Code"] in (
+            "404",
+            "NoSuchKey",
+        ):
             raise FileNotFoundError(str(error)) from error
         raise Unavailable(
             f"The object store cannot be used ({error}). An admin should check that it is running "
@@ -60,6 +63,25 @@ def download(key: str, path: Path) -> None:
         store.bucket.download_fileobj(f"{store.location}/{key}", file)
         file.flush()
         os.fsync(file.fileno())  # Or a power cut could leave half a file under the final name.
+
+
+@contextmanager
+def streamed(store: Storage, name: str) -> Iterator[IO[bytes]]:
+    """The storage's own `open` would first fetch the whole file into memory."""
+    bucket = cast(Bucket, store)
+    with _reaching():
+        found = bucket.bucket.Object(f"{bucket.location}/{name}".lstrip("/")).get()
+        with closing(found["Body"]) as content:
+            yield content
+
+
+@_reaching()
+def listed(store: Storage, start: str) -> list[tuple[str, int]]:
+    """The names that start so, with their files' sizes."""
+    bucket = cast(Bucket, store)
+    root = f"{bucket.location}/".lstrip("/")
+    items = bucket.bucket.objects.filter(Prefix=root + start)
+    return [(item.key.removeprefix(root), item.size) for item in items]
 
 
 @_reaching()
