@@ -55,6 +55,7 @@ def _forget_map(survey: Survey) -> None:
             "This would make the map afresh, and its zones, marks and reviews would no longer lie "
             "where they belong. Start a new survey with these settings."
         )
+    survey.jobs.delete()  # First, since their parts write without the survey's lock.
     for key in survey.keys:
         storage.discard(key)
     survey.files, survey.facts, survey.inventory, survey.assessment = {}, {}, {}, None
