@@ -27,14 +27,14 @@ from labelling.raters import is_still_rating
 
 MOST_AHEAD = 5
 ITEM_SHOWN = """SELECT i.* FROM labelling_assignment a
-    JOIN labelling_rater r ON r.id = a.rater_id
+    JOIN labelling_rater r ON r.id = a.rater_id + 0
     JOIN labelling_pair p ON p.id = a.pair_id
     JOIN labelling_item i ON i.id = CASE WHEN a.swapped = %s THEN p.first_id ELSE p.second_id END
     WHERE a."key" = %s AND r.user_id = %s AND r.active"""
 RATER_IN = """SELECT r.id, c.id FROM labelling_rater r
     JOIN labelling_campaign c ON c.id = r.campaign_id WHERE c.slug = %s AND r.user_id = %s"""
 RATER_OF = """SELECT r.id, r.campaign_id FROM labelling_rater r
-    JOIN labelling_assignment a ON a.rater_id = r.id WHERE a."key" = %s AND r.user_id = %s"""
+    JOIN labelling_assignment a ON a.rater_id + 0 = r.id WHERE a."key" = %s AND r.user_id = %s"""
 AHEAD = OpenApiParameter(
     "ahead", int, description=f"Also lease up to this many further pairs (0 to {MOST_AHEAD})."
 )

@@ -35,13 +35,13 @@ SAVE_TALLIES = "UPDATE labelling_rater SET {} WHERE id = %s".format(
 SAVE_ANSWERED = """UPDATE labelling_assignment
     SET state = 'answered', expires_at = NULL, revision = %s, places_id = %s, surplus = %s
     WHERE id = %s"""
-BY_KEY = 'SELECT * FROM labelling_assignment WHERE "key" = %s AND rater_id = %s'
+BY_KEY = 'SELECT * FROM labelling_assignment WHERE "key" = %s AND rater_id + 0 = %s'
 IN_HAND = """SELECT * FROM labelling_assignment WHERE rater_id = %s AND state = 'leased'
     ORDER BY number LIMIT %s"""
 OVERDUE = """SELECT (SELECT campaign_id FROM labelling_rater WHERE id = a.rater_id)
     FROM labelling_assignment a WHERE expires_at < %s ORDER BY expires_at"""
 EXPIRED = """SELECT id FROM labelling_assignment
-    WHERE pair_id = %s AND rater_id = %s AND state = 'expired'"""
+    WHERE pair_id = %s AND rater_id + 0 = %s AND state = 'expired'"""
 NEXT_CHECK = f"""SELECT id, role, check_number FROM labelling_pair p
     WHERE campaign_id = %s AND check_number > %s AND {NOT_YET_GIVEN.format(pair="p.id")}
     ORDER BY check_number"""

@@ -15,8 +15,8 @@ from labelling.locks import Crowded
 from labelling.models import Assignment, Campaign, Rater
 
 CANDIDATES = 8
-NOT_YET_GIVEN = """NOT EXISTS (SELECT 1 FROM labelling_assignment a
-    WHERE a.pair_id = {pair} AND a.rater_id = %s AND a.state <> 'expired')"""
+NOT_YET_GIVEN = """(SELECT 1 FROM labelling_assignment a
+    WHERE a.pair_id = {pair} AND a.rater_id + 0 = %s AND a.state <> 'expired' LIMIT 1) IS NULL"""
 _SELECT = "SELECT id, pair_id, position FROM labelling_places p WHERE free > 0 AND pool_id {pool}"
 _TAKE = """UPDATE labelling_places SET free = free - 1, position = %s WHERE id = (
     SELECT id FROM labelling_places WHERE id = %s AND position = %s AND free > 0 {locking})"""
@@ -56,8 +56,9 @@ def _take_one(places: list[Place], rater: Rater) -> Place | None:
 
 def take_next(rater: Rater) -> Place | None:
     """One of the first free places from the rater's cursor on, on a pair that is new to them."""
-    new = NOT_YET_GIVEN.format(pair="p.pair_id")
-    ahead = f"campaign_id = %s AND position >= %s AND {new} ORDER BY position LIMIT {CANDIDATES}"
+    ahead = f"campaign_id = %s AND position >= %s AND {NOT_YET_GIVEN.format(pair='p.pair_id')}"
+    # Unless the pool is named, PostgreSQL sorts all the places that have none.
+    ahead += f" ORDER BY pool_id, position LIMIT {CANDIDATES}"
     places = _find(rater, ahead, rater.campaign_id, rater.cursor, rater.pk)
     # The cursor stays before any that are passed over, which may have places left.
     rater.cursor = places[0].position if places else rater.campaign.last_position

@@ -1,6 +1,9 @@
 """Plain SQL, for the few statements that run with every rating.
 
 Building a queryset and compiling it takes ten times as long as the database takes to run these.
+
+Each must be quick whatever PostgreSQL's statistics say, since they know nothing of a new campaign
+or rater. Adding 0 to a column keeps the planner from that column's index.
 """
 
 from datetime import datetime

@@ -34,6 +34,7 @@ def database(url: str, home: Path) -> Settings:
     # Each end notices within a minute that the other's machine has gone, and its locks go with it.
     probes = {"keepalives_idle": 30, "keepalives_interval": 5, "keepalives_count": 4}
     options = {"options": " ".join(f"-c tcp_{name}={value}" for name, value in probes.items())}
+    options["options"] += " -c jit=off"  # A table without statistics would have ratings compiled.
     named["OPTIONS"] = {"connect_timeout": 5} | probes | options | named.get("OPTIONS", {})
     return (
         {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

@@ -108,6 +108,17 @@ def test_consent_and_state_come_before_any_pair(rater):
     assert rater.post(NEXT).status_code == 204
 
 
+def scans_and_sorts(sql):
+    cursor = connection.cursor()
+    if connection.vendor == "sqlite":
+        plan = [row[3] for row in cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()]
+        return [step for step in plan if step.startswith("SCAN") or "TEMP B-TREE" in step]
+    # PostgreSQL prefers them in tables so small, but then uses only those that it cannot avoid.
+    cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off")
+    plan = [step for (step,) in cursor.execute(f"EXPLAIN {sql}").fetchall()]
+    return [step for step in plan if "Seq Scan" in step or "Sort" in step]
+
+
 def test_a_rating_reads_indexes_only_so_its_cost_is_flat(rater):
     campaign = make_campaign(12, repeats=0.3, common_pairs=4)
     join(campaign, rater.user)
@@ -120,11 +131,8 @@ def test_a_rating_reads_indexes_only_so_its_cost_is_flat(rater):
     ]
     assert len(statements) < 8 * 14
     for sql in statements:
-        plan = [
-            row[3] for row in connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()
-        ]
         assert "COUNT(" not in sql
-        assert not [step for step in plan if step.startswith("SCAN") or "TEMP B-TREE" in step], sql
+        assert not scans_and_sorts(sql), sql
 
 
 def test_the_export_streams_a_row_a_rating_and_is_safe_in_a_spreadsheet(admin):
