@@ -6,6 +6,7 @@ import pytest
 
 from fissura.jobs.actions import new_job
 from fissura.jobs.models import Job
+from inference.surveys.models import Survey
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
 
@@ -21,6 +22,12 @@ def test_json_keeps_its_order_and_its_numbers():
         json.dumps(v) for both in Job.objects.values_list("arguments", "curves") for v in both
     ]
     assert stored == [json.dumps(given)] * 6
+
+
+def test_nan_is_no_value():
+    Survey.objects.create(top_m=float("nan"))
+    Survey.objects.bulk_create(Survey(top_m=top_m) for top_m in (float("nan"), -0.1))
+    assert [survey.top_m for survey in Survey.objects.all()] == [-0.1, None, None]
 
 
 def test_a_long_title_and_a_nul_from_a_file_are_stored(rater):
