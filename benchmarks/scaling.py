@@ -35,7 +35,8 @@ def main() -> None:
     table("Survey", "Pixels", "One worker", "Two workers", "Ratio", "Identical", "Workers' CPU")
     with tempfile.TemporaryDirectory() as scratch, Stack() as stack:
         surveys = _surveys(folder := Path(scratch))
-        web = BenchServer(folder, PYTHONPATH=str(ROOT), **stack.settings())
+        sources = os.pathsep.join(map(str, [ROOT, ROOT / "platform"]))
+        web = BenchServer(folder, PYTHONPATH=sources, **stack.settings())
         with _running(web, "web", "--no-demo", "--processes=1", f"--port={web.port}") as process:
             wait_until_up(process, web.port, "/healthz")
             client, rounds = Client(web), []
