@@ -1,12 +1,11 @@
 """The routes through which the rating page, and any script, gets pairs and sends answers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, cast
 
 from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -19,6 +18,7 @@ from fissura.accounts.access import ADMINS, SIGNED_IN
 from fissura.accounts.models import User
 from fissura.api import FileView, RoleView
 from fissura.errors import Refused
+from fissura.spreadsheets import download
 from labelling import exports
 from labelling.assigning import assignment_of, deal, obstacle, record, take_turn
 from labelling.images import image_response
@@ -168,12 +168,6 @@ class Export(FileView):
         if is_still_rating(campaign, cast(User, self.request.user)):
             raise PermissionDenied("Results are hidden while you are a rater. Finish rating first.")
         return campaign
-
-
-def download(chunks: Iterator[bytes], name: str) -> StreamingHttpResponse:
-    kind = "text/csv; charset=utf-8" if name.endswith(".csv") else "application/zip"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return StreamingHttpResponse(chunks, kind, headers=headers)
 
 
 class RatingsExport(Export):

@@ -1,36 +1,19 @@
 """Files for other programs. Each is a stream of chunks, and is safe to open in a spreadsheet."""
 
-import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
-from io import BytesIO, StringIO
-from itertools import chain, islice
+from io import BytesIO
 from zipfile import ZipFile
 
 from django.db.models import IntegerField, QuerySet, TextField, Value
 from django.db.models.functions import Cast
 
+from fissura.spreadsheets import CHUNK, Row, as_text, csv_chunks
 from labelling.agreement.ratings import CHOSEN
 from labelling.frames import current_ratings, first_sights, live_frame, values_in
 from labelling.images import image_of
 from labelling.models import Campaign, Pair
 from labelling.questions import EXPORT_COLUMNS
-
-CHUNK = 2000
-Row = Sequence[object]
-
-
-def as_text(text: str | None) -> str:
-    """A spreadsheet would run a cell that begins like a formula, so it gets an apostrophe."""
-    return "'" + text if text and text.lstrip().startswith(tuple("=+-@")) else text or ""
-
-
-def csv_chunks(header: Row, rows: Iterable[Row]) -> Iterator[bytes]:
-    lines = chain([header], rows)
-    while batch := list(islice(lines, CHUNK)):
-        text = StringIO()
-        csv.writer(text).writerows(batch)
-        yield text.getvalue().encode()
 
 
 def _number(value: float | None) -> object:

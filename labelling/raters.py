@@ -9,6 +9,7 @@ from django.db.models import Max
 
 from fissura.accounts.actions import invite
 from fissura.accounts.models import Invitation, Role, User
+from fissura.audit.trail import forget_rater
 from fissura.errors import Refused
 from fissura.locks import hold, lock, reread
 from labelling.campaigns import choose_checks, delete_table, hold_draft
@@ -138,6 +139,8 @@ def anonymise(rater: Rater) -> None:
     Rating.objects.filter(assignment__rater=rater).exclude(comment="").update(comment="")
     for table in rater.campaign.tables.all():
         delete_table(table)
+    if rater.user:
+        forget_rater(rater.user)
     rater.user, rater.name = None, f"Anonymous rater {rater.number}"
     rater.save(update_fields=["user", "name"])
 

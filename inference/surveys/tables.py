@@ -9,6 +9,7 @@ import rasterio
 import shapely
 from rasterio.features import shapes
 
+from fissura.spreadsheets import as_text
 from inference.segmentation.boxes import PATCH_PX, Box, patch_box
 from inference.segmentation.maps import FIGURES, Table
 from inference.segmentation.zones import rectangle
@@ -17,7 +18,6 @@ from inference.surveys.models import Survey
 from inference.surveys.zoning import shaped_zones
 from inference.tunnels.frames import Frame
 from inference.vectors import write_layer
-from labelling.exports import as_text
 
 STRIP_PX = 8 * PATCH_PX
 

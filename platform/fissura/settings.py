@@ -30,7 +30,16 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("FISSURA_ALLOWED_H
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")  # `see_past_proxies` sets it.
+    SECURE_SSL_HOST, SECURE_REDIRECT_EXEMPT = urlsplit(PUBLIC_URL).netloc, ["^healthz$"]
+    SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS = 365 * 86400, True
+    # Only a domain's owner should ask browsers to preload it, which takes months to undo.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
+if not (_proxies := env.str("FISSURA_PROXIES", "") or "0").isdecimal():
+    raise ImproperlyConfigured("FISSURA_PROXIES is how many proxies a request passes, such as 1.")
+PROXIES = int(_proxies)
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -43,6 +52,7 @@ INSTALLED_APPS = [
     "rest_framework",
     "drf_spectacular",
     "fissura.accounts",
+    "fissura.audit",
     "fissura.files",
     "fissura.jobs",
     "fissura.workers",
@@ -54,6 +64,7 @@ INSTALLED_APPS = [
     "inference.surveys.decks",
 ]
 MIDDLEWARE = [
+    "fissura.accounts.proxies.see_past_proxies",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -65,6 +76,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "fissura.accounts.access.DenyByDefault",
+    "fissura.audit.recording.RecordChanges",
     "fissura.errors.ShowRefusals",
     "axes.middleware.AxesMiddleware",
 ]
@@ -115,13 +127,19 @@ AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_USERNAME_CALLABLE = "fissura.accounts.access.attempted_username"
+AXES_CLIENT_IP_CALLABLE = "fissura.accounts.proxies.throttled_address"
 AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True  # The audit trail has sign-ins, and can anonymise them.
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
+PASSWORD_RESET_TIMEOUT = 2 * 3600
+AUDIT_WORDING = "fissura.site.wording.WORDING"
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
         "img-src": ["'self'", "data:", "blob:"],
         "style-src": ["'self'", "'unsafe-inline'"],  # Plotly writes styles into the page.
+        "object-src": ["'none'"],
         "base-uri": ["'none'"],
         "form-action": ["'self'"],
         "frame-ancestors": ["'none'"],

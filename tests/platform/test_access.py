@@ -1,6 +1,5 @@
 """Every route, with every role. A route that is not listed under routes/ fails the test."""
 
-import re
 import tomllib
 from pathlib import Path
 
@@ -8,8 +7,6 @@ import pytest
 from django.http import HttpResponse
 from django.test import Client
 from django.urls import URLResolver, get_resolver, path, reverse
-
-from fissura.accounts.actions import issue_token
 
 RANKS = {
     name: ["anyone", "rater", "engineer", "admin"].index(role)
@@ -53,24 +50,6 @@ urlpatterns = [
 def test_a_view_that_names_no_role_is_closed_to_all(admin, settings):
     settings.ROOT_URLCONF = type("Urls", (), {"urlpatterns": urlpatterns})
     assert admin.get("/forgotten-view/").status_code == 403
-
-
-def test_a_token_works_until_it_is_revoked_and_is_shown_once(engineer):
-    shown = engineer.post("/account/", {"name": "Script"}).content.decode()
-    (secret,) = re.findall(r'id="token" value="(\w+)"', shown)
-    token, headers = engineer.user.tokens.get(), {"Authorization": f"Token {secret}"}
-    assert secret not in str(vars(token)) + engineer.get("/account/").content.decode()
-    assert Client().get("/api/schema/", headers=headers).status_code == 200
-    engineer.post(f"/account/tokens/{token.pk}/revoke/")
-    assert Client().get("/api/schema/", headers=headers).status_code == 401
-
-
-def test_a_disabled_account_loses_its_session_and_tokens(admin, engineer):
-    headers = {"Authorization": f"Token {issue_token(engineer.user, 'Script')}"}
-    admin.post(f"/people/{engineer.user.pk}/access/", {"role": "engineer"})
-    assert engineer.get("/queries/").status_code == 302
-    assert Client().get("/api/schema/", headers=headers).status_code == 401
-    assert admin.post(f"/people/{admin.user.pk}/access/", {"role": "rater"}).status_code == 409
 
 
 def test_the_schema_is_valid_and_describes_the_routes(fissura):

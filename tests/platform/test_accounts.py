@@ -1,17 +1,22 @@
 import re
+import runpy
 import socket
 from datetime import timedelta
 from email import message_from_bytes, policy
+from importlib.util import find_spec
 
 import pytest
 from aiosmtpd.controller import Controller
+from axes.models import AccessAttempt
 from django.core.management import CommandError
+from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
 from benchmarks.server import free_port
-from fissura.accounts.actions import invite, invite_first_admin
+from fissura.accounts.actions import invite, invite_first_admin, issue_token
 from fissura.accounts.models import Invitation, User
+from inference.registry.models import ModelVersion
 from tests.support import PASSWORD, make_campaign
 
 pytestmark = pytest.mark.django_db
@@ -23,8 +28,9 @@ def accept(path, name, client=None):
     )
 
 
-def signs_in(name, password):
-    return Client().post("/login/", {"username": name, "password": password}).status_code == 302
+def signs_in(name, password, forwarded_for=""):
+    client = Client(headers={"X-Forwarded-For": forwarded_for})
+    return client.post("/login/", {"username": name, "password": password}).status_code == 302
 
 
 def set_password(path, password):
@@ -49,6 +55,8 @@ def test_an_invitation_is_stored_hashed_and_expires():
     assert path.split("/")[2] not in str(vars(invitation))
     Invitation.objects.update(created_at=timezone.now() - timedelta(days=15))
     assert accept(path, "late").status_code == 410
+    Invitation.objects.update(created_at=timezone.now() - timedelta(days=13))
+    assert accept(path, "late").status_code == 302
 
 
 def test_a_taken_name_does_not_use_the_invitation_up(engineer):
@@ -73,6 +81,97 @@ def test_guessing_passwords_is_throttled(engineer):
     for attempt in range(10):
         signs_in(["engineer", "Engineer"][attempt % 2], "wrong")
     assert not signs_in("engineer", PASSWORD)
+    AccessAttempt.objects.update(attempt_time=timezone.now() - timedelta(minutes=14))
+    assert not signs_in("engineer", PASSWORD)
+    AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=2))
+    assert signs_in("engineer", PASSWORD)
+
+
+@pytest.mark.parametrize(
+    ("proxies", "guesser", "elsewhere"),
+    [
+        (0, "192.0.2.{}", None),
+        (1, "192.0.2.{}, 198.51.100.7", "198.51.100.8"),
+        (1, "198.51.100.7:4{}", "198.51.100.8:40"),
+        (1, "[2001:db8::{}]:443", "2001:db8:0:1::1"),
+        (1, "no address {}", "198.51.100.8"),
+        (2, "192.0.2.{0},198.51.100.7,10.0.0.{0}", "198.51.100.8, 10.0.0.1"),
+    ],
+)
+def test_a_guesser_cannot_choose_their_address(engineer, settings, proxies, guesser, elsewhere):
+    settings.PROXIES = proxies
+    for attempt in range(10):
+        signs_in("engineer", "wrong", guesser.format(attempt))
+    assert not signs_in("engineer", PASSWORD, guesser.format(11))
+    assert not elsewhere or signs_in("engineer", PASSWORD, elsewhere)
+
+
+@pytest.fixture
+def https(settings, monkeypatch):
+    """The settings that an https FISSURA_URL brings."""
+    monkeypatch.setenv("FISSURA_URL", "https://fissura.example:8443")
+    for name, value in runpy.run_path(find_spec("fissura.settings").origin).items():
+        if name.startswith(("SECURE_", "SESSION_", "CSRF_", "SILENCED_", "ALLOWED_HOSTS")):
+            setattr(settings, name, value)
+
+
+def test_the_deployment_checks_are_clean_behind_a_proxy(https, settings, fissura):
+    assert "no issues" in fissura("check", "--deploy", "--fail-level", "WARNING")
+    assert settings.SILENCED_SYSTEM_CHECKS == ["security.W021"]
+
+
+@pytest.mark.parametrize("host", ["fissura.example:8443", "127.0.0.1:8000"])
+@pytest.mark.parametrize("proxies", [0, 1])
+@pytest.mark.parametrize("said", ["", "http", "https"])
+def test_only_a_declared_proxy_s_word_redirects_to_https(https, settings, host, proxies, said):
+    settings.PROXIES = proxies
+    ModelVersion.objects.create(metadata={}, active=True)
+    client = Client(headers={"Host": host} | ({"X-Forwarded-Proto": said} if said else {}))
+    assert client.get("/healthz").status_code == 200
+    response = client.get("/login/")
+    if proxies and said == "http":
+        assert response["Location"] == "https://fissura.example:8443/login/"
+    else:
+        assert "max-age=31536000" in response["Strict-Transport-Security"]
+        assert response.cookies["fissura_csrf"]["secure"]
+
+
+def test_signing_in_works_behind_a_proxy_that_forwards_nothing(https, engineer):
+    headers = {"Host": "127.0.0.1:8000", "Origin": "https://fissura.example:8443"}
+    client = Client(enforce_csrf_checks=True, headers=headers)
+    sent = {"csrfmiddlewaretoken": client.get("/login/").cookies["fissura_csrf"].value}
+    response = client.post("/login/", sent | {"username": "engineer", "password": PASSWORD})
+    assert (response["Location"], response.cookies["fissura_session"]["secure"]) == ("/", True)
+
+
+def test_a_token_works_until_it_is_revoked_and_is_shown_once(engineer):
+    shown = engineer.post("/account/", {"name": "Script"}).content.decode()
+    (secret,) = re.findall(r'id="token" value="(\w+)"', shown)
+    token, headers = engineer.user.tokens.get(), {"Authorization": f"Token {secret}"}
+    assert secret not in str(vars(token)) + engineer.get("/account/").content.decode()
+    assert Client().get("/api/schema/", headers=headers).status_code == 200
+    engineer.post(f"/account/tokens/{token.pk}/revoke/")
+    assert Client().get("/api/schema/", headers=headers).status_code == 401
+
+
+def test_a_disabled_account_loses_its_session_and_tokens(admin, engineer):
+    headers = {"Authorization": f"Token {issue_token(engineer.user, 'Script')}"}
+    admin.post(f"/people/{engineer.user.pk}/access/", {"role": "engineer"})
+    assert engineer.get("/queries/").status_code == 302
+    assert Client().get("/api/schema/", headers=headers).status_code == 401
+    admin.post(f"/people/{engineer.user.pk}/access/", {"role": "engineer", "active": "on"})
+    assert Client().get("/api/schema/", headers=headers).status_code == 401
+    assert admin.post(f"/people/{admin.user.pk}/access/", {"role": "rater"}).status_code == 409
+
+
+def test_an_admin_revokes_anyone_s_token_and_nobody_else_does(admin, engineer, rater):
+    headers = {"Authorization": f"Token {issue_token(engineer.user, 'Script')}"}
+    revoke = f"/account/tokens/{engineer.user.tokens.get().pk}/revoke/"
+    assert rater.post(revoke).status_code == 404
+    assert Client().get("/api/schema/", headers=headers).status_code == 200
+    assert revoke in admin.get("/people/").text
+    assert admin.post(revoke)["Location"] == "/people/"
+    assert Client().get("/api/schema/", headers=headers).status_code == 401
 
 
 def test_adduser(fissura):
@@ -132,6 +231,20 @@ def test_invitations_and_password_resets_by_email(admin, inbox):
     Client().post("/password/", {"email": "ANN@uni.example"})
     set_password(link_in(inbox[2]), "a new secret 77")
     assert signs_in("ann", "a new secret 77")
+
+
+def test_an_account_is_mailed_one_password_link_a_quarter_of_an_hour(engineer, inbox):
+    User.objects.update(email="ann@uni.example")
+
+    def ask(address):
+        response = Client().post("/password/", {"email": address}, follow=True)
+        return [str(message) for message in response.context["messages"]]
+
+    assert ask("ann@uni.example") == ask("Ann@uni.example") == ask("nobody@uni.example")
+    assert len(inbox) == 1
+    User.objects.update(reset_mailed_at=timezone.now() - timedelta(minutes=16))
+    ask("ann@uni.example")
+    assert len(inbox) == 2
 
 
 def test_links_are_still_shown_when_the_mail_server_is_down(admin, inbox, settings):

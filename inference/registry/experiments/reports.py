@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from fissura.spreadsheets import as_text, csv_chunks
 from inference.registry.models import Experiment
-from labelling.exports import as_text, csv_chunks
 
 
 def heading(experiment: Experiment) -> str:

@@ -11,6 +11,7 @@ from fissura.accounts.access import ADMINS, ENGINEERS, UserRequest, allow
 from fissura.errors import Refused
 from fissura.jobs.actions import wake
 from fissura.jobs.models import Job
+from fissura.spreadsheets import download
 from fissura.templating import page_of
 from inference.registry.experiments import actions
 from inference.registry.experiments.cracks.forms import CrackExperimentForm
@@ -23,7 +24,6 @@ from inference.registry.experiments.tunnels.forms import TunnelExperimentForm
 from inference.registry.experiments.tunnels.launching import new_tunnel_experiment
 from inference.registry.models import Experiment
 from inference.segmentation.kinds import KINDS
-from labelling.api import download
 from labelling.raters import is_still_rating
 
 LAUNCHES: dict[str, tuple[type[Form], Callable[..., Job]]] = {

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.utils.deprecation import MiddlewareMixin
 from rest_framework.permissions import BasePermission
 
@@ -17,6 +17,7 @@ ADMINS = (Role.ADMIN,)
 ENGINEERS = (Role.ENGINEER, Role.ADMIN)
 SIGNED_IN = tuple(Role)
 PUBLIC = (*SIGNED_IN, None)
+PAGE_METHODS = ("GET", "HEAD", "POST")
 
 
 class UserRequest(HttpRequest):
@@ -42,8 +43,10 @@ class DenyByDefault(MiddlewareMixin):
         self, request: HttpRequest, view: Callable[..., Any], *args: Any
     ) -> HttpResponse | None:
         is_api = hasattr(view, "cls")  # It reads tokens first, and then asks HasRole.
-        if is_api or _is_allowed(request, view):
+        if is_api:
             return None
+        if _is_allowed(request, view):
+            return None if request.method in PAGE_METHODS else HttpResponseNotAllowed(PAGE_METHODS)
         if request.user.is_authenticated:
             raise PermissionDenied
         if "HX-Request" in request.headers:
@@ -60,4 +63,5 @@ class HasRole(BasePermission):
 
 def attempted_username(request: HttpRequest, credentials: dict[str, str] | None) -> str:
     """Failed sign-ins count against a name in whatever letter case it was typed."""
-    return (credentials or {}).get("username", request.POST.get("username", "")).casefold()
+    typed = (credentials or {}).get("username", request.POST.get("username", ""))
+    return typed.upper().casefold()  # PostgreSQL compares in capitals, where a dotless i is an I.

@@ -7,7 +7,14 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
-from fissura.accounts.models import ApiToken, Invitation, Role, User, new_secret
+from fissura.accounts.models import (
+    BETWEEN_RESET_MAILS,
+    ApiToken,
+    Invitation,
+    Role,
+    User,
+    new_secret,
+)
 from fissura.errors import Refused
 
 invitation_accepted = Signal()
@@ -57,6 +64,13 @@ def issue_token(user: User, name: str) -> str:
     return secret
 
 
+def claim_reset_mail(user: User) -> bool:
+    """Whether one may go out now. Anyone can ask for it, and could otherwise flood an inbox."""
+    now = timezone.now()
+    due = User.objects.filter(pk=user.pk).exclude(reset_mailed_at__gt=now - BETWEEN_RESET_MAILS)
+    return bool(due.update(reset_mailed_at=now))
+
+
 @transaction.atomic
 def set_access(user: User, *, role: str, active: bool, by: User) -> None:
     if user == by:
@@ -65,3 +79,6 @@ def set_access(user: User, *, role: str, active: bool, by: User) -> None:
     user.save(update_fields=["role", "is_active"])
     if not active or role != Role.ADMIN:
         Invitation.objects.usable().filter(created_by=user).delete()
+    if not active:  # Letting them in again must not revive what may have been stolen.
+        user.tokens.all().delete()
+        Invitation.objects.usable().filter(user=user).delete()

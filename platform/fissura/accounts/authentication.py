@@ -8,7 +8,7 @@ HOLDER = """SELECT u.* FROM accounts_user u JOIN accounts_apitoken t ON t.user_i
 
 
 class HashedTokenAuthentication(TokenAuthentication):
-    def authenticate_credentials(self, key: str) -> tuple[User, None]:
+    def authenticate_credentials(self, key: str) -> tuple[User, str]:
         for user in User.objects.raw(HOLDER, [digest_of(key)]):
-            return user, None
+            return user, self.keyword
         raise AuthenticationFailed("This token is unknown or revoked. Create another.")

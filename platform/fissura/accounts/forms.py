@@ -1,6 +1,10 @@
-from django import forms
-from django.contrib.auth.forms import BaseUserCreationForm, UsernameField
+from collections.abc import Iterator
+from typing import Any
 
+from django import forms
+from django.contrib.auth.forms import BaseUserCreationForm, PasswordResetForm, UsernameField
+
+from fissura.accounts.actions import claim_reset_mail
 from fissura.accounts.models import Role, User
 
 
@@ -10,6 +14,12 @@ class NewAccountForm(BaseUserCreationForm):  # type: ignore[type-arg]
         fields = ["username"]
         field_classes = {"username": UsernameField}
         help_texts = {"username": "Letters, digits and @ . + - _ only."}
+
+
+class ForgottenForm(PasswordResetForm):
+    def get_users(self, email: str) -> Iterator[Any]:
+        users: Any = super().get_users(email)
+        return filter(claim_reset_mail, users)
 
 
 class InviteForm(forms.Form):

@@ -1,6 +1,6 @@
 import hashlib
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -12,6 +12,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 INVITATION_LIFE = timedelta(days=14)
+BETWEEN_RESET_MAILS = timedelta(minutes=15)
 
 
 class Role(models.TextChoices):
@@ -34,6 +35,7 @@ class User(AbstractBaseUser):
     role = models.CharField(max_length=10, choices=Role)
     is_active = models.BooleanField(default=True)
     joined_at = models.DateTimeField(default=timezone.now)
+    reset_mailed_at = models.DateTimeField(null=True, blank=True)
 
     USERNAME_FIELD = "username"
     objects: ClassVar[Users] = Users()
@@ -89,6 +91,10 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return self.note or f"A new {self.role}"
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.created_at + INVITATION_LIFE
 
     @property
     def email(self) -> str:

@@ -14,9 +14,16 @@ from django.views.decorators.http import require_POST
 
 from fissura.accounts import actions
 from fissura.accounts.access import ADMINS, PUBLIC, SIGNED_IN, UserRequest, allow
-from fissura.accounts.forms import AccessForm, EmailForm, InviteForm, NewAccountForm, TokenForm
+from fissura.accounts.forms import (
+    AccessForm,
+    EmailForm,
+    ForgottenForm,
+    InviteForm,
+    NewAccountForm,
+    TokenForm,
+)
 from fissura.accounts.mail import send_invitations
-from fissura.accounts.models import Invitation, Role, User, digest_of
+from fissura.accounts.models import ApiToken, Invitation, Role, User, digest_of
 from fissura.templating import page_of
 
 
@@ -67,7 +74,7 @@ def people(request: UserRequest) -> HttpResponse:
         return hand_out(request, [made], purpose="use Fissura", back=request.path)
     context = {
         "form": form,
-        "page": page_of(request, User.objects.all()),
+        "page": page_of(request, User.objects.prefetch_related("tokens")),
         "roles": Role.choices,
         "invitations": Invitation.objects.usable().order_by("-pk"),
     }
@@ -134,14 +141,16 @@ def account(request: UserRequest) -> HttpResponse:
 @allow(SIGNED_IN)
 @require_POST
 def revoke_token(request: UserRequest, pk: int) -> HttpResponse:
-    get_object_or_404(request.user.tokens, pk=pk).delete()
-    messages.success(request, "The token no longer works.")
-    return redirect("account")
+    tokens = ApiToken.objects.all() if request.user.is_admin else request.user.tokens.all()
+    (token := get_object_or_404(tokens, pk=pk)).delete()
+    messages.success(request, f"The token {token} no longer works.")
+    return redirect("account" if token.user_id == request.user.pk else "people")
 
 
 class ForgottenPassword(PasswordResetView):
     """Without email, the page says to ask an admin for a link."""
 
+    form_class = ForgottenForm
     success_url = reverse_lazy("login")
     template_name = "accounts/forgotten.html"
     email_template_name = "accounts/forgotten.txt"
@@ -154,6 +163,8 @@ class ForgottenPassword(PasswordResetView):
         # The link is never built from the Host header, which whoever sends the form can choose.
         self.extra_email_context = {"public_url": settings.PUBLIC_URL}
         messages.success(
-            self.request, "If an account has that address, a link is on its way to it."
+            self.request,
+            "If an account has that address, a link is on its way to it, unless one was sent in "
+            "the last 15 minutes.",
         )
         return super().form_valid(form)

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from fissura.jobs.running import Run
+from fissura.spreadsheets import as_text
 from inference.registry.ratings.datasets import Rated, usable_rows
 from inference.similarity.experiment.material import Material, archetype_of
-from labelling.exports import as_text
 from labelling.frames import fair_sample, snapshot_frame
 from labelling.images import image_of
 from labelling.models import Assignment, Item, Snapshot
