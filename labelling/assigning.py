@@ -18,7 +18,7 @@ from fissura import sql
 from fissura.errors import Refused
 from fissura.locks import lock, lock_if_free
 from labelling.locks import Crowded, turns_lock
-from labelling.models import Assignment, Campaign, Pair, Rater, Rating
+from labelling.models import Assignment, Campaign, Group, Pair, Rater, Rating
 from labelling.places import NOT_YET_GIVEN, Place, release, take_next, take_on
 
 LEASE = timedelta(minutes=20)
@@ -29,6 +29,9 @@ TALLIES = ["cursor", "check_cursor", "given", "placed", "repeated", "answered"]
 Kind, State = Assignment.Kind, Assignment.State
 Result = TypeVar("Result")
 
+RATER, CAMPAIGN, GROUP = (
+    f"SELECT * FROM {model._meta.db_table} WHERE id = %s" for model in (Rater, Campaign, Group)
+)
 SAVE_TALLIES = "UPDATE labelling_rater SET {} WHERE id = %s".format(
     ", ".join(f'"{name}" = %s' for name in TALLIES)
 )
@@ -63,8 +66,13 @@ def _turn(rater_id: int, campaign_id: int, *, alone: bool) -> Iterator[Rater]:
     """The transaction in which one rater is dealt pairs or answers. It saves the tallies."""
     with transaction.atomic():
         lock(turns_lock(campaign_id), shared=not alone)
-        raters = Rater.objects.select_for_update(of=["self"], no_key=True)
-        rater = raters.select_related("campaign", "group").get(pk=rater_id)
+        found = [*Rater.objects.raw(f"{RATER} {sql.locking('FOR NO KEY UPDATE')}", [rater_id])]
+        if not found:
+            raise Rater.DoesNotExist
+        (rater,) = found
+        (rater.campaign,) = Campaign.objects.raw(CAMPAIGN, [campaign_id])
+        if rater.group_id:
+            (rater.group,) = Group.objects.raw(GROUP, [rater.group_id])
         yield rater
         sql.change(SAVE_TALLIES, *(getattr(rater, name) for name in TALLIES), rater.pk)
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from io import BytesIO
 
 from django.http import Http404, HttpResponse
 from PIL import Image
 
+from crackgen import Pattern
 from crackgen.images import UnreadableFile, open_image
 from crackgen.pictures import picture_png
 from fissura import storage
@@ -53,7 +55,13 @@ def image_of(item: Item) -> tuple[bytes, str]:
     """The file's content and its kind, png or jpeg."""
     if item.file:
         return storage.local_path(item.file).read_bytes(), item.file.rpartition(".")[2]
-    return picture_png(item.pattern), "png"
+    return _picture_of(item.geometry), "png"
+
+
+@lru_cache(maxsize=256)
+def _picture_of(geometry: str) -> bytes:
+    """The common set goes to every rater, and any other pair to its few at about the same time."""
+    return picture_png(Pattern.model_validate_json(geometry))
 
 
 def image_response(item: Item | None) -> HttpResponse:

@@ -7,7 +7,6 @@ import random
 from collections import Counter
 from typing import NamedTuple
 
-from django.db import connection
 from django.db.models import QuerySet
 
 from fissura import sql
@@ -41,8 +40,7 @@ def _take_one(places: list[Place], rater: Rater) -> Place | None:
 
     One that has moved since it was found is left, or it could go back behind somebody's cursor.
     """
-    can_skip = connection.features.has_select_for_update_skip_locked
-    take = _TAKE.format(locking="FOR NO KEY UPDATE SKIP LOCKED" * can_skip)
+    take = _TAKE.format(locking=sql.locking("FOR NO KEY UPDATE SKIP LOCKED"))
     for place in places:
         moved = place.position + random.randint(0, rater.campaign.spread)
         moved = max(place.position, min(moved, rater.campaign.last_position))

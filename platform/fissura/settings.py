@@ -122,6 +122,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
+SESSION_ENGINE = "fissura.accounts.sessions"
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "fissura_session", "fissura_csrf"
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)

@@ -17,6 +17,11 @@ def _adapted(values: tuple[Any, ...]) -> list[Any]:
     return [adapt(value) if isinstance(value, datetime) else value for value in values]
 
 
+def locking(clause: str) -> str:
+    """SQLite has no row locks, and needs none."""
+    return clause * connection.features.has_select_for_update
+
+
 def change(sql: str, *values: Any) -> int:
     """The number of rows changed."""
     with connection.cursor() as cursor:
