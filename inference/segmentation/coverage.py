@@ -1,8 +1,8 @@
 """How well an ordering of patches leads a reviewer to the errors."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import rankdata
 
 REVIEWED = np.linspace(0, 1, 21)
 RESAMPLES = 1000
@@ -20,7 +20,7 @@ def errors_found(doubts: ArrayLike, *, errors: ArrayLike, areas: ArrayLike) -> l
 
 
 def spearman(first: ArrayLike, second: ArrayLike) -> float | None:
-    ranks = rankdata([first, second], axis=1)
+    ranks = scipy.stats.rankdata([first, second], axis=1)
     return float(np.corrcoef(ranks)[0, 1]) if np.ptp(ranks, axis=1).all() else None
 
 

@@ -1,8 +1,8 @@
 """How unsure a model is of a pair, by which a campaign chooses what to ask next."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.stats import entropy
 
 from crackgen.patterns import Floats
 from inference.similarity.network import SiameseNetwork
@@ -16,4 +16,6 @@ def doubt(network: SiameseNetwork, rasters: NDArray[np.uint8], pairs: Rows) -> F
     """
     first, second = network.embed(rasters)[pairs.T]
     chances = network.chances(np.linalg.norm(first - second, axis=2)).clip(0)
-    return np.asarray(entropy(chances, base=chances.shape[2], axis=2).mean(axis=1), float)
+    return np.asarray(
+        scipy.stats.entropy(chances, base=chances.shape[2], axis=2).mean(axis=1), float
+    )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from skimage.feature import structure_tensor
+from skimage import feature
 
 from crackgen.images import open_image
 from crackgen.patterns import Floats
@@ -34,7 +34,8 @@ def _courses(lines: Raster) -> list[Floats]:
     """The way that dark lines run, by their structure tensor, and their density for a width."""
     square = Image.fromarray(lines).resize((SHAPE[2], SHAPE[2]), Image.Resampling.BOX)
     density = np.asarray(square, float)
-    down, mixed, across = (part[::2] for part in structure_tensor(density, 1.5, mode="nearest"))
+    tensor = feature.structure_tensor(density, 1.5, mode="nearest")
+    down, mixed, across = (part[::2] for part in tensor)
     along = np.arctan2(-2 * mixed, across - down) / 2 + np.pi / 2
     density = np.maximum(density[::2], density[1::2])
     is_line = density > density.mean()

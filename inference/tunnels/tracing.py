@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.stats import siegelslopes
 
 from inference.tunnels.bearings import measure_slice, not_a_tunnel
 from inference.tunnels.centreline import Centreline
@@ -125,7 +125,7 @@ def _without_strays(knots: Points, step_m: float) -> Points:
     known = np.flatnonzero(np.isfinite(knots).all(axis=0))
     if len(known) < 3 or (span_m := np.ptp(known) * step_m) > SHORT_M:
         return knots
-    lines = [siegelslopes(row, known) for row in knots[:, known]]
+    lines = [scipy.stats.siegelslopes(row, known) for row in knots[:, known]]
     misfits = np.linalg.norm(knots[:, known] - [np.polyval(line, known) for line in lines], axis=0)
     limit = max(3 * np.median(misfits), 0.05 + span_m**2 / (8 * TIGHTEST_CURVE_M))
     return np.where(np.isin(np.arange(knots.shape[1]), known[misfits <= limit]), knots, np.nan)

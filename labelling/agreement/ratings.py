@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd  # Slow to import, and most commands need none.
 
 MOST_LINES = 20
 CHOSEN = "chosen by a model"
@@ -26,7 +27,7 @@ class TableError(ValueError):
 @dataclass(frozen=True)
 class Question:
     name: str
-    answers: pd.DataFrame
+    answers: "pd.DataFrame"
     """Columns `item`, `rater` and `value`, in the order given. NaN is "I cannot say"."""
     ordered: bool = True
     """False where the values only stand for labels whose order is not known."""

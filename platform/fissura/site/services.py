@@ -7,8 +7,16 @@ import threading
 import warnings
 from importlib import import_module
 
+from fissura.loading import loading_for_good
+
 NICENESS = {"serve": 0, "assess": 10, "train": 15}
 """Background work yields the processor to raters and queries."""
+PRELOADED = {
+    "serve": ["inference.library.answering"],
+    "assess": ["fissura.site.urls", "inference.surveys.decks.jobs.segmenting"],
+    "train": [],
+}
+"""These take seconds to import, which the first query or survey should not wait for."""
 
 
 def _end_with_supervisor() -> None:
@@ -40,20 +48,18 @@ def worker(queue: str) -> None:
         os.environ.setdefault("OMP_NUM_THREADS", "1")  # A query is too small to share out.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ["CELERY_SKIP_CHECKS"] = "true"
-    import django
+    with loading_for_good():
+        import django
 
-    django.setup()
-    from django.conf import settings
+        django.setup()
+        from fissura.celery import app
 
-    from fissura.celery import app
-
+        for module in PRELOADED[queue]:
+            import_module(module)
     if queue == "serve":
         from inference.library.answering import warm_up
 
         warm_up()
-    if queue == "assess":  # These take seconds, which the first survey should not wait for.
-        for module in (settings.ROOT_URLCONF, "inference.surveys.decks.jobs.segmenting"):
-            import_module(module)
     # Celery's advice against root is about pickled messages. These are JSON, and hold only an id.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
