@@ -1,6 +1,7 @@
 import pytest
 
 from inference.segmentation.cards import Samples
+from tests.copies import made_once
 from tests.inference.surveys.decks.steps import mosaic, upload
 
 
@@ -10,5 +11,5 @@ def few_samples(monkeypatch):
 
 
 @pytest.fixture
-def deck(engineer, work, tmp_path):
-    return upload(engineer, work, mosaic(tmp_path))
+def deck(request, engineer, work, tmp_path):
+    return made_once(request, engineer.user, lambda: upload(engineer, work, mosaic(tmp_path)))
