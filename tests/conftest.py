@@ -15,6 +15,7 @@ from fissura import stacks
 from fissura.accounts.models import User
 from fissura.jobs.models import Job
 from fissura.jobs.running import run_job
+from fissura.loading import loading_for_good
 from tests.support import PASSWORD, cannot_run
 
 hypothesis.settings.register_profile(
@@ -23,12 +24,28 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("quick")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with loading_for_good():
+        return (yield)
+
+
+def pytest_itemcollected(item):
+    """One process runs all the tests of a file, or all that share a server, with their fixtures."""
+    group = "shared" if shares_a_server(item) else item.path.stem
+    item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{group}"))
+
+
+def shares_a_server(item):
+    return "shared_server" in item.fixturenames
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """Tests of real servers take longest, so they start first, and no worker is left with them."""
     if not settings.TEAM:
         items[:] = [item for item in items if not item.get_closest_marker("team")]
-    items.sort(key=lambda item: not hasattr(item.module, "Server"))
+    items.sort(key=lambda item: (not shares_a_server(item), not hasattr(item.module, "Server")))
 
 
 @pytest.fixture(scope="session")

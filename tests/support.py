@@ -29,11 +29,11 @@ def cannot_run(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
-def eventually(condition, seconds=120):
+def eventually(condition, seconds=120, pause_s=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.05)
+        time.sleep(pause_s)
     return result
 
 

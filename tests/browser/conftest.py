@@ -4,21 +4,26 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.server import Server
 from tests import chromium
+from tests.browser.steps import create_account
+from tests.homes import with_small_library
 from tests.support import cannot_run
 
 expect.set_options(timeout=60_000)
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+FIND_FAULTS = """axe.run({runOnly: ['wcag2a', 'wcag2aa', 'wcag21aa'], resultTypes: ['violations']})
+    .then(found => found.violations)"""
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
         if not (path := chromium.find(playwright)):
             cannot_run(
                 "NO CHROMIUM: THE BROWSER TESTS DID NOT RUN. Install it, or run `make test`."
             )
-        browser = playwright.chromium.launch(executable_path=path)
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
         yield browser
         browser.close()
 
@@ -53,6 +58,26 @@ def new_page(browser):
     assert not faults
 
 
+@pytest.fixture(scope="package")
+def shared_server(tmp_path_factory, browser):
+    """For tests that need no empty installation. Its `cookies` are those of its admin, ann."""
+    home = with_small_library(tmp_path_factory.mktemp("shared"))
+    with Server(home, "--no-demo", "--processes", "1") as server:
+        with browser.new_page() as page:
+            create_account(page, server.admin_link, "ann")
+            server.cookies = page.context.storage_state()
+        yield server
+    assert "Traceback" not in server.log.read_text()
+
+
+@pytest.fixture
+def signed_in(shared_server, new_page):
+    """The admin's home page."""
+    page = new_page(storage_state=shared_server.cookies)
+    page.goto(shared_server.url)
+    return page
+
+
 @pytest.fixture
 def inspect():
     """Checks a page against WCAG AA. With SCREENSHOTS set to a folder, it saves a picture too."""
@@ -62,8 +87,9 @@ def inspect():
         if folder := os.environ.get("SCREENSHOTS"):
             page.wait_for_load_state()
             page.screenshot(path=f"{folder}/{name}.png", full_page=True)
-        page.evaluate(AXE.read_text())
-        found = page.evaluate("axe.run({runOnly: ['wcag2a', 'wcag2aa', 'wcag21aa']})")["violations"]
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE.read_text())
+        found = page.evaluate(FIND_FAULTS)
         assert not [(fault["id"], fault["nodes"][0]["html"]) for fault in found], name
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
 

@@ -18,7 +18,7 @@ SCORE = re.compile(r"^[0-3]\.\d \([0-3]( to [1-3])?\)\s*$")
 
 
 def test_rate_train_and_query(tmp_path, new_page, inspect):
-    with Server(with_small_library(tmp_path), "--no-demo") as server:
+    with Server(with_small_library(tmp_path), "--no-demo", "--processes", "1") as server:
         admin = new_page()
         admin.goto(server.url)
         inspect(admin, "sign-in")

@@ -6,18 +6,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.server import Server
-from tests.browser.steps import create_account, follow, press
-from tests.homes import with_small_library
+from tests.browser.steps import follow, press
 from tests.inference.surveys.decks.steps import AREAS_M2, mosaic
 from tests.inference.surveys.test_outputs import text_of
-
-
-@pytest.fixture
-def signed_in(new_page, tmp_path):
-    with Server(with_small_library(tmp_path), "--no-demo") as server:
-        create_account(page := new_page(), server.admin_link, "ann")
-        yield page
 
 
 def click_deck(page, *places):

@@ -7,9 +7,7 @@ import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.server import Server
-from tests.browser.steps import create_account, follow, press
-from tests.homes import with_small_library
+from tests.browser.steps import follow, press
 from tests.inference.facades import scenes
 from tests.support import encode, photo
 
@@ -96,58 +94,55 @@ def draw_without_a_mouse(page, inspect):
     assert saved(page) == tracing
 
 
-def test_from_a_skewed_photo_to_a_saved_case(tmp_path, new_page, inspect):
-    with Server(with_small_library(tmp_path), "--no-demo") as server:
-        page = new_page()
-        create_account(page, server.admin_link, "engineer")
-        follow(page, "Query")
-        inspect(page, "query-start")
-        trace_the_photo(page, inspect)
+def test_from_a_skewed_photo_to_a_saved_case(signed_in, new_page, inspect):
+    page = signed_in
+    follow(page, "Query")
+    inspect(page, "query-start")
+    trace_the_photo(page, inspect)
 
-        saved(page)
-        page.route("**/tracing/", lambda route: route.abort())
-        page.get_by_label("Start (mm)").press_sequentially("12,5")
-        expect(page.locator("#saving")).to_contain_text("kept on this device")
-        page.reload()
-        expect(page.get_by_label("Start (mm)")).to_have_value("12.5")
-        page.unroute("**/tracing/")
-        expect(page.locator("#matches")).to_contain_text("category 3")
-        inspect(page, "editor-cracks")
+    saved(page)
+    page.route("**/tracing/", lambda route: route.abort())
+    page.get_by_label("Start (mm)").press_sequentially("12,5")
+    expect(page.locator("#saving")).to_contain_text("kept on this device")
+    page.reload()
+    expect(page.get_by_label("Start (mm)")).to_have_value("12.5")
+    page.unroute("**/tracing/")
+    expect(page.locator("#matches")).to_contain_text("category 3")
+    inspect(page, "editor-cracks")
 
-        follow(page, "See the answer")
-        page.get_by_label("over my facade").check()
-        expect(page.locator(".over").first).not_to_have_js_property("naturalWidth", 0)
-        expect(page.locator(".severe")).to_contain_text("BRE 251 category 3")
-        inspect(page, "answer")
-        with page.expect_download() as download:
-            follow(page, "Pattern JSON")
-        pattern = json.loads(download.value.path().read_text())
-        (crack,), (window,) = pattern["cracks"], pattern["facade"]["openings"]
-        assert crack["points_m"][0] == pytest.approx(scenes.CRACK_M[0], abs=0.03)
-        assert crack["points_m"][-1] == pytest.approx(scenes.CRACK_M[-1], abs=0.1)
-        assert (window["x_m"], window["y_m"]) == pytest.approx(scenes.WINDOW_M[0], abs=0.03)
+    follow(page, "See the answer")
+    page.get_by_label("over my facade").check()
+    expect(page.locator(".over").first).not_to_have_js_property("naturalWidth", 0)
+    expect(page.locator(".severe")).to_contain_text("BRE 251 category 3")
+    inspect(page, "answer")
+    with page.expect_download() as download:
+        follow(page, "Pattern JSON")
+    pattern = json.loads(download.value.path().read_text())
+    (crack,), (window,) = pattern["cracks"], pattern["facade"]["openings"]
+    assert crack["points_m"][0] == pytest.approx(scenes.CRACK_M[0], abs=0.03)
+    assert crack["points_m"][-1] == pytest.approx(scenes.CRACK_M[-1], abs=0.1)
+    assert (window["x_m"], window["y_m"]) == pytest.approx(scenes.WINDOW_M[0], abs=0.03)
 
-        follow(page, "Save as a case")
-        page.get_by_label("Title of a new case").fill("Mill Lane")
-        press(page, "Save")
-        follow(page, "record it")
-        page.get_by_label("Cause", exact=True).fill(LEFT)
-        page.get_by_label("Confirmed on site").check()
-        page.get_by_label("Evidence").fill("A trial pit found a leaking drain.")
-        inspect(page, "case-form")
-        press(page, "Save the case")
-        page.get_by_label("Photos").set_input_files(
-            {"name": "drain.jpg", "mimeType": "image/jpeg", "buffer": photo(0)}
-        )
-        press(page, "Add photos")
-        press(page, "Add to the library")
-        expect(page.get_by_text("In the library", exact=True)).to_be_visible()
-        inspect(page, "case")
-        with page.expect_download() as download:
-            follow(page, "PDF")
-        assert len(pypdfium2.PdfDocument(download.value.path())) == 3
+    follow(page, "Save as a case")
+    page.get_by_label("Title of a new case").fill("Mill Lane")
+    press(page, "Save")
+    follow(page, "record it")
+    page.get_by_label("Cause", exact=True).fill(LEFT)
+    page.get_by_label("Confirmed on site").check()
+    page.get_by_label("Evidence").fill("A trial pit found a leaking drain.")
+    inspect(page, "case-form")
+    press(page, "Save the case")
+    page.get_by_label("Photos").set_input_files(
+        {"name": "drain.jpg", "mimeType": "image/jpeg", "buffer": photo(0)}
+    )
+    press(page, "Add photos")
+    press(page, "Add to the library")
+    expect(page.get_by_text("In the library", exact=True)).to_be_visible()
+    inspect(page, "case")
+    with page.expect_download() as download:
+        follow(page, "PDF")
+    assert len(pypdfium2.PdfDocument(download.value.path())) == 3
 
-        tablet = new_page(storage_state=page.context.storage_state(), **TABLET)
-        tablet.goto(f"{page.url}elevation/")
-        draw_without_a_mouse(tablet, inspect)
-        assert "Traceback" not in server.log.read_text()
+    tablet = new_page(storage_state=page.context.storage_state(), **TABLET)
+    tablet.goto(f"{page.url}elevation/")
+    draw_without_a_mouse(tablet, inspect)

@@ -4,20 +4,17 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.server import Server
 from tests.browser.steps import pair_shown, press, rate_by_key
-from tests.homes import with_small_library
 from tests.support import PASSWORD, eventually
 
 numbers = count()
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(with_small_library(tmp_path_factory.mktemp("rating")), "--no-demo") as server:
-        server.admin = server.run("adduser", "admin", "--role", "admin", "--token")
-        server.run("campaign", "walls", "--pairs", 40, "--repeats", 0)
-        yield server
+def server(shared_server):
+    shared_server.admin = shared_server.run("adduser", "admin", "--role", "admin", "--token")
+    shared_server.run("campaign", "walls", "--pairs", 40, "--repeats", 0)
+    return shared_server
 
 
 @pytest.fixture

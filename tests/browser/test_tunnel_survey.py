@@ -1,23 +1,14 @@
 """An engineer takes a scan from its upload to a report, on a real server."""
 
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
-from benchmarks.server import Server
 from inference.tunnels.simulation.scans import Scan
-from tests.browser.steps import create_account, follow, press
-from tests.homes import with_small_library
+from tests.browser.steps import follow, press
 from tests.inference.surveys.test_outputs import text_of
 from tests.support import eventually
 
 SLOW = {"timeout": 180_000}
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(with_small_library(tmp_path_factory.mktemp("home")), "--no-demo") as server:
-        yield server
 
 
 def on_map(page, across, down):
@@ -35,12 +26,11 @@ def steps_of(page):
     return page.locator("#history li")
 
 
-def test_from_a_laz_to_a_correction_to_the_report(server, new_page, inspect, tmp_path):
+def test_from_a_laz_to_a_correction_to_the_report(signed_in, new_page, inspect, tmp_path):
     scan = Scan(length_m=7, width_m=2.6, spacing_m=0.009, spall_m=0).write(
         tmp_path / "Box Hill.laz"
     )
-    page = new_page()
-    create_account(page, server.admin_link, "ann")
+    page = signed_in
     follow(page, "New survey")
     page.get_by_label("Files").set_input_files(scan)
     for label, value in {
