@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from pathlib import Path
+from tokenize import TokenError
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ def read_grid(path: Path) -> Grid:
 def _array(path: Path) -> Floats:
     try:
         array = np.lib.format.open_memmap(path, "r")
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, TypeError, OverflowError, SyntaxError, TokenError) as error:
         raise UnreadableFile("It is not a whole NumPy array. Save it with numpy.save.") from error
     if array.size > MAX_CELLS:
         raise UnreadableFile(TOO_LARGE)
@@ -173,7 +174,7 @@ def _from_points(header: list[str], axes: list[int], rows: list[Row]) -> Grid:
     values = values[np.isfinite(values).all(axis=1)]
     spans = np.ptp(values[:, :-1], axis=0) if len(values) else np.zeros(2)
     plane = np.sort(np.argsort(spans)[-2:])  # Of three axes, the wall is thinnest along one.
-    if not spans[plane].all():
+    if not ((spans[plane] > 1e-9) & (spans[plane] < 1e12)).all():
         raise UnreadableFile("Its widths do not cover an area. Export those of the whole facade.")
     points = values[:, plane] - values[:, plane].min(axis=0)
     widths, size = on_a_grid(points, values[:, -1])

@@ -22,7 +22,16 @@ from inference.tunnels.clouds.points import (
 )
 
 MOST_RECORDS, MOST_CHUNKS = 10_000, 5_000_000
-FAULTS = (ValueError, LookupError, ArithmeticError)
+FAULTS = (
+    laspy.LaspyException,
+    lazrs.LazrsError,
+    struct.error,
+    ValueError,
+    LookupError,
+    ArithmeticError,
+)
+LAYERS, EXTRA_BYTES = {10: 9, 11: 1, 12: 2, 13: 1}, 14
+"""By the type of a part of a point, the layers that it is compressed in. An extra byte has one."""
 
 
 def read(path: Path) -> Iterator[Points]:
@@ -72,8 +81,10 @@ def _opened(path: Path) -> Iterator[laspy.LasReader]:
             yield file
     except Unusable:
         raise
-    except (laspy.LaspyException, lazrs.LazrsError, struct.error, *FAULTS) as error:
-        raise damaged(path, "a LAS or LAZ") from error
+    except BaseException as error:  # A panic in lazrs is no Exception, and has no class to import.
+        if isinstance(error, FAULTS) or type(error).__name__ == "PanicException":
+            raise damaged(path, "a LAS or LAZ") from error
+        raise
 
 
 def _at(file: BinaryIO, offset: int, layout: str) -> tuple[int, ...]:
@@ -109,6 +120,13 @@ def _chunks_are_small(path: Path, header: laspy.LasHeader) -> bool:
             raise ValueError("Its compression does not fit its points.")
         file.seek(header.offset_to_point_data)
         chunks = lazrs.read_chunk_table(file, layout)
-    if sum(length for _, length in chunks) > size or sum(n for n, _ in chunks) < header.point_count:
-        raise ValueError("Its chunks do not add up.")
+        if sum(n for _, n in chunks) > size or sum(n for n, _ in chunks) < header.point_count:
+            raise ValueError("Its chunks do not add up.")
+        parts = struct.iter_unpack("<HH2x", layout.record_data()[34:])
+        layers = sum(n if kind == EXTRA_BYTES else LAYERS.get(kind, 0) for kind, n in parts)
+        start = header.offset_to_point_data + 8
+        for count, length in chunks if layers else ():
+            if count and sum(_at(file, start + layout.item_size() + 4, f"{layers}I")) > length:
+                raise ValueError("A chunk's layers do not add up.")
+            start += length
     return all(max(n * layout.item_size(), length) <= CHUNK_BYTES for n, length in chunks)

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from io import BufferedReader, FileIO
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from inference.tunnels.clouds.points import CHUNK, Points, cut_short
 DIALECTS = ((";", "."), (";", ","), ("\t", "."), ("\t", ","), ("|", "."), (",", "."))
 DIALECTS += ((",", ","), (r"\s+", "."), (r"\s+", ","))  # type: ignore[assignment]
 NAMES = ("x|e|east|easting", "y|n|north|northing", "z|h|height|elev|elevation|level")
+LONGEST_LINE, ROWS_AT_ONCE = 2000, 10_000
+"""pandas holds a line whole, and fills up each row that it holds to the length of the longest."""
 
 
 class Layout(NamedTuple):
@@ -25,13 +28,31 @@ class Layout(NamedTuple):
     columns: list[int]
 
 
+class _ShortLines(BufferedReader):
+    def __init__(self, path: Path) -> None:
+        super().__init__(FileIO(path))
+        self.unended = b""
+
+    def read1(self, size: int = -1, /) -> bytes:
+        block = super().read1(size)
+        text = self.unended + block.replace(b"\r", b"\n")
+        start = 0
+        while len(text) - start > LONGEST_LINE:
+            if not (start := text.rfind(b"\n", start, start + LONGEST_LINE + 1) + 1):
+                raise ValueError(f"it has a line of over {LONGEST_LINE:,} characters")
+        self.unended = text[start:]
+        return block
+
+
 def read(path: Path) -> Iterator[Points]:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         head = list(islice(iter(lambda: file.readline(5000), ""), 200))
     layout = _layout(head, path)
     found, counted = 0, path.suffix.lower() == ".pts"
     promised = sum(
-        int(line) for line in head[: layout.skip] if counted and line.strip().isdecimal()
+        int(line)
+        for line in head[: layout.skip]
+        if counted and re.fullmatch(r"\d{1,18}", line.strip())
     )
     for points in rows_of(path, layout):
         counts = np.isnan(points[1:]).all(axis=0) & counted  # Each scan of a PTS starts with one.
@@ -51,22 +72,27 @@ def read(path: Path) -> Iterator[Points]:
 
 def rows_of(path: Path, layout: Layout, *, most: int | None = None) -> Iterator[Points]:
     try:
-        with pd.read_csv(
-            path,
-            sep=layout.separator,
-            decimal=layout.decimal,
-            skiprows=layout.skip,
-            nrows=most,
-            header=None,
-            usecols=layout.columns,
-            dtype=np.float64,
-            skipinitialspace=True,
-            encoding="utf-8-sig",
-            encoding_errors="replace",
-            chunksize=CHUNK,
-        ) as chunks:
-            for chunk in chunks:
-                yield np.array(chunk[layout.columns].to_numpy().T, order="C")
+        with (
+            _ShortLines(path) as file,
+            pd.read_csv(
+                file,
+                sep=layout.separator,
+                decimal=layout.decimal,
+                skiprows=layout.skip,
+                nrows=most,
+                header=None,
+                usecols=layout.columns,
+                dtype=np.float64,
+                skipinitialspace=True,
+                encoding="utf-8-sig",
+                encoding_errors="replace",
+                chunksize=ROWS_AT_ONCE,
+            ) as chunks,
+        ):
+            order = np.searchsorted(sorted(layout.columns), layout.columns)
+            tables = (chunk.to_numpy().T[order] for chunk in chunks)
+            while parts := list(islice(tables, CHUNK // ROWS_AT_ONCE)):
+                yield np.ascontiguousarray(np.concatenate(parts, axis=1))
     except ValueError as error:
         raise Unusable(f"{path} has a row that is not a point ({error}). Take it out.") from error
 
