@@ -7,9 +7,9 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.files import File
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
 
-Handler = Callable[[HttpRequest], HttpResponse]
 CHARSETS = ("utf-8", "ascii", "iso8859-1", "cp1252")
 """Django takes the name of any Python codec, and some of those yield no text."""
 
@@ -28,15 +28,20 @@ def at_most(limit_bytes: int) -> Callable[["File[Any]"], None]:
     return validate
 
 
-def refuse_large_requests(handle: Handler) -> Handler:
-    """Middleware that answers from the headers, before any of the body is written to disk."""
+class RefuseOddRequests(MiddlewareMixin):
+    """It answers from the headers, before any of the body is written to disk."""
 
-    def middleware(request: HttpRequest) -> HttpResponse:
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if objection := _objection(request):
             return HttpResponse(objection[1], "text/plain", status=objection[0])
-        return handle(request)
+        return None
 
-    return middleware
+    def process_view(
+        self, request: HttpRequest, view: object, args: object, named: dict[str, object]
+    ) -> None:
+        """SQLite raises an error for a number that no row could have."""
+        if any(isinstance(value, int) and value >= 2**63 for value in named.values()):
+            raise Http404
 
 
 def _objection(request: HttpRequest) -> tuple[int, str] | None:
