@@ -10,6 +10,7 @@ from django.core.files import File
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
+Handler = Callable[[HttpRequest], HttpResponse]
 CHARSETS = ("utf-8", "ascii", "iso8859-1", "cp1252")
 """Django takes the name of any Python codec, and some of those yield no text."""
 
