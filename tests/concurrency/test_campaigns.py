@@ -5,10 +5,14 @@ from functools import partial
 import pytest
 from django.db import transaction
 
+from fissura import storage
+from fissura.accounts.models import User
 from fissura.errors import Refused
+from fissura.jobs.actions import new_job
+from fissura.jobs.running import run_job
 from labelling import campaigns, raters
 from labelling.assigning import assignment_of, deal, record, take_turn
-from labelling.models import Assignment, Campaign, Places, Rater, Rating
+from labelling.models import Assignment, Campaign, Places, Rater, Rating, Table
 from labelling.snapshots import freeze
 from tests.labelling.test_assigning import assert_counts_equal_rows, expire
 from tests.support import ANSWERS, add_raters, make_campaign, rate
@@ -100,3 +104,14 @@ def test_raters_groups_snapshots_and_slugs_are_each_made_once(overlapping):
     assert len(set(overlapping(lambda: freeze(afresh(campaign))))) == 1
     overlapping(lambda: campaigns.save_draft(Campaign(title="Piers")))
     assert {c.slug for c in Campaign.objects.all()} == {"walls", "piers", "piers-2"}
+
+
+def test_a_table_that_two_workers_import_at_once_makes_one_campaign(overlapping):
+    key = storage.store("uploads", b"item,rater,score\n1,a,1\n1,b,2\n2,a,3\n2,b,3\n", like=".csv")
+    table = Table.objects.create(owner=User.objects.create(username="a", role="admin"), file=key)
+    options = {"raters_in_rows": False, "order": "", "name": "Walls", "into_id": None}
+    options |= {"title": "", "queue": "assess", "owner": None, "subject": table.subject}
+    jobs = [new_job("labelling.importing.import_table", table_id=table.pk, **options) for _ in "ab"]
+    overlapping(*(partial(run_job, job.pk) for job in jobs))
+    assert (Campaign.objects.count(), Rating.objects.count()) == (1, 4)
+    assert "have just been imported into Walls" in afresh(jobs[1]).message
