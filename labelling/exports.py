@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from functools import cache
 from io import BytesIO
+from itertools import islice
 from zipfile import ZipFile
 
 from django.db.models import IntegerField, QuerySet, TextField, Value
 from django.db.models.functions import Cast
 
+from fissura.files.prefetching import prefetch
 from fissura.spreadsheets import CHUNK, Row, as_text, csv_chunks
 from labelling.agreement.ratings import CHOSEN
 from labelling.frames import current_ratings, first_sights, live_frame, values_in
@@ -102,13 +104,20 @@ class _Pipe(BytesIO):
         return content
 
 
+def _pictured_pairs(campaign: Campaign) -> Iterator[Pair]:
+    pairs = _rated_pairs(campaign).select_related("first", "second").iterator(200)
+    while batch := list(islice(pairs, 50)):
+        prefetch(item.file for pair in batch for item in (pair.first, pair.second) if item)
+        yield from batch
+
+
 def zooniverse_zip(campaign: Campaign) -> Iterator[bytes]:
     """Images and manifest.csv. Zooniverse hides from volunteers a field that begins with #."""
     pipe, manifest = _Pipe(), []
     written: dict[int, str] = {}
     header = ["#pair", "image1", "image2", *["#chosen"] * bool(campaign.chosen_count)]
     with ZipFile(pipe, "w") as archive:
-        for pair in _rated_pairs(campaign).select_related("first", "second").iterator(200):
+        for pair in _pictured_pairs(campaign):
             if pair.first is None or pair.second is None:
                 continue
             for item in (pair.first, pair.second):

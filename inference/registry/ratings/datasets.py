@@ -11,6 +11,7 @@ from crackgen.rasters import SHAPE, draw_raster
 from crackgen.raters import QUESTIONS
 from fissura import storage
 from fissura.errors import Refused
+from fissura.files.prefetching import prefetch
 from inference.similarity.examples import MIN_PAIRS, Examples
 from inference.similarity.photos import raster_of
 from labelling.agreement.report import alpha_of
@@ -110,6 +111,7 @@ def rasters_of(campaign: Campaign, ids: list[int], progress: Progress) -> NDArra
     for start in range(0, len(ids), step):
         progress(start / len(ids))
         items = campaign.items.filter(pk__in=ids[start : start + step]).order_by("pk")
+        prefetch(item.file for item in items)
         rasters[start : start + step] = [raster_of_item(item) for item in items]
     return rasters
 

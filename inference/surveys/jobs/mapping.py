@@ -11,6 +11,7 @@ from django.db.models import F
 
 from fissura import storage
 from fissura.errors import Refused
+from fissura.files.prefetching import prefetch
 from fissura.jobs.fanning import fan_out
 from fissura.jobs.running import Run
 from inference.segmentation.cards import Samples
@@ -70,6 +71,7 @@ def map_tiles(
             run.write(message=news, progress=0.95 * done / len(areas))
             map_tile(run, assessment, mapper, tile, samples)
     run.report("Writing the maps.", progress=0.95)
+    prefetch(assessment.parts.values_list("file", flat=True))
     tiles = (Mapped.load(storage.local_path(part.file)) for part in assessment.parts.all())
     return write_maps(tiles, like, folder, _names(assessment))
 
@@ -95,7 +97,7 @@ def publishing(
 ) -> Iterator[Survey]:
     """Ends the job with the folder's files. Patches take new figures, and keep their reviews."""
     with storage.stored("maps", folder.iterdir()) as keys, run.finishing() as job:
-        survey = Survey.objects.select_for_update().get(pk=assessment.survey_id)
+        survey = Survey.objects.get(pk=assessment.survey_id)
         assessment.sampled = bool(assessment.files)
         assessment.replace_files(keys)
         assessment.save()

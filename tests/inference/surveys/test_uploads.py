@@ -21,6 +21,7 @@ from tests.inference.surveys.steps import (
     tile,
     upload,
 )
+from tests.support import stored_keys
 
 SPARSE = Scan(length_m=4, width_m=3, spacing_m=0.03, damage=False)
 
@@ -206,6 +207,6 @@ def test_deleting_frees_every_file_and_is_the_owners_to_do(
     assert colleague.post(f"/surveys/{survey.pk}/delete/").status_code == 403
     with django_capture_on_commit_callbacks(execute=True):
         engineer.post(f"/surveys/{survey.pk}/delete/")
-    assert not [key for key in named if storage.local_path(key).exists()]
+    assert stored_keys().isdisjoint(named)
     assert not list((home / "scratch").glob("*/"))
     assert not Job.objects.exists()
