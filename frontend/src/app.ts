@@ -28,8 +28,7 @@ document.addEventListener("click", async (event) => {
 
 document.addEventListener("submit", (event) => {
   const form = event.target as HTMLFormElement;
-  const declined = form.dataset.confirm && !window.confirm(form.dataset.confirm);
-  if (declined || form.ariaBusy) event.preventDefault();
+  if (form.ariaBusy) event.preventDefault();
   else if (form.method === "post") form.ariaBusy = "true";
 });
 

@@ -66,12 +66,16 @@ def changeable(query: Query, *, by: User) -> Query:
     return Query(owner=by, file=key, **{name: getattr(query, name) for name in kept})
 
 
+def require_unlisted(query: Query) -> None:
+    if query.entries.filter(retired=False).exists():
+        raise Refused(f"{query} is in the library. Take it out on its case's page first.")
+
+
 @transaction.atomic
 def forget(query: Query) -> None:
     """Delete the query, with its files and its jobs."""
     lock(LIBRARY)
     hold(query)
-    if query.entries.filter(retired=False).exists():
-        raise Refused(f"{query} is in the library. Take it out on its case's page first.")
+    require_unlisted(query)
     Job.objects.filter(subject=query.subject).delete()
     (query.job or query).delete()

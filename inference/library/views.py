@@ -1,25 +1,25 @@
-from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from crackgen.images import UnreadableFile
 from crackgen.pictures import picture_png
 from fissura import storage
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from fissura.deleting import confirm
 from fissura.errors import Refused
 from fissura.jobs.actions import wait_for
 from fissura.templating import page_of, posted
 from inference.facades.photos import as_jpeg, open_photo
 from inference.facades.plates import draw_plate
 from inference.facades.reading import NOT_IMAGES
+from inference.library import deletions
 from inference.library.browsing import png_response
 from inference.library.editor.actions import start_tracing
 from inference.library.findings import findings_of
 from inference.library.forms import PhotoForm, QueryForm, WidthForm
 from inference.library.models import Case, Entry, Query
 from inference.library.pictures import as_png, plate_of
-from inference.library.queries import ask, ask_again, changeable, forget
+from inference.library.queries import ask, ask_again, changeable
 
 PATIENCE_S = 1.5
 """How long a page waits for an answer before it shows progress instead."""
@@ -83,12 +83,8 @@ def query(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @allow(ENGINEERS)
-@require_POST
 def delete_query(request: UserRequest, pk: int) -> HttpResponse:
-    found = _own(request, pk)
-    forget(found)
-    messages.success(request, f"Deleted the query for {found}.")
-    return redirect(found.case or "queries")
+    return confirm(request, deletions.of_query(_own(request, pk)))
 
 
 @allow(ENGINEERS)

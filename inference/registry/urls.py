@@ -13,6 +13,7 @@ urlpatterns = [
     path("models/<int:pk>/file/", views.download, name="download-model"),
     path("models/<int:pk>/picture/", views.picture, name="model-picture"),
     path("models/<int:pk>/activate/", views.activate, name="activate"),
+    path("models/<int:pk>/delete/", views.delete, name="delete-model"),
     path("models/of/<slug:kind>/", views.of_kind, name="models-of"),
     path("models/of/<slug:kind>/upload/", masks.new_dataset, name="new-dataset"),
     path("models/data/<int:pk>/", masks.dataset, name="dataset"),

@@ -6,11 +6,12 @@ from django.views.decorators.http import require_POST
 
 from fissura import storage
 from fissura.accounts.access import ADMINS, ENGINEERS, UserRequest, allow
+from fissura.deleting import confirm
 from fissura.jobs.actions import new_job, wait_for, wake
 from fissura.jobs.charts import loss_chart
 from fissura.jobs.models import Queue
 from fissura.templating import page_of, posted
-from inference.registry import versions
+from inference.registry import deletions, versions
 from inference.registry.forms import ImportForm
 from inference.registry.masks.figures import evaluation_context, score_rows
 from inference.registry.models import SIMILARITY, DataSet, ModelVersion
@@ -101,6 +102,11 @@ def activate(request: UserRequest, pk: int) -> HttpResponse:
         versions.activate(version)
         messages.success(request, f"{version} now segments {version.kind}.")
     return redirect(version)
+
+
+@allow(ADMINS)
+def delete(request: UserRequest, pk: int) -> HttpResponse:
+    return confirm(request, deletions.of_model(get_object_or_404(ModelVersion, pk=pk)))
 
 
 @allow(ADMINS)

@@ -7,10 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from fissura.accounts.access import ADMINS, UserRequest, allow
+from fissura.deleting import confirm
 from fissura.jobs.actions import wait_for, wake
 from fissura.jobs.models import Job
 from fissura.templating import page_of
-from labelling import campaigns
+from labelling import campaigns, deletions
 from labelling.agreement.ratings import CHOSEN
 from labelling.forms.campaigns import DesignForm, PairForm, SettingsForm
 from labelling.images import image_response
@@ -84,13 +85,7 @@ def change_state(request: UserRequest, slug: str, state: str) -> HttpResponse:
 
 @allow(ADMINS)
 def delete(request: UserRequest, slug: str) -> HttpResponse:
-    campaign = get_object_or_404(Campaign, slug=slug)
-    ratings = campaigns.progress_of(campaign).ratings
-    if request.method == "POST" and (not ratings or request.POST.get("confirm") == slug):
-        campaigns.delete_campaign(campaign)
-        messages.success(request, f"Deleted {campaign}.")
-        return redirect("campaigns")
-    return render(request, "labelling/delete.html", {"campaign": campaign, "ratings": ratings})
+    return confirm(request, deletions.of_campaign(get_object_or_404(Campaign, slug=slug)))
 
 
 @allow(ADMINS)

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_POST
 from fissura.accounts.access import ADMINS, UserRequest, allow
 from fissura.accounts.models import Invitation
 from fissura.accounts.views import hand_out
-from labelling import raters
+from fissura.deleting import confirm
+from labelling import deletions, raters
 from labelling.forms.raters import AddRaterForm, GroupForm, InviteRatersForm, RaterForm
 from labelling.models import Campaign, Rater
 
@@ -85,12 +86,8 @@ def set_active(request: UserRequest, slug: str, number: int, active: bool) -> Ht
 
 
 @allow(ADMINS)
-@require_POST
 def anonymise(request: UserRequest, slug: str, number: int) -> HttpResponse:
-    rater = _rater(slug, number)
-    raters.anonymise(rater)
-    messages.success(request, f"The ratings now belong to {rater}.")
-    return redirect("raters", slug)
+    return confirm(request, deletions.of_name(_rater(slug, number)))
 
 
 @allow(ADMINS)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -11,12 +10,13 @@ from django.views.decorators.http import require_POST
 
 from fissura import storage
 from fissura.accounts.access import ADMINS, ENGINEERS, UserRequest, allow
+from fissura.deleting import confirm
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job, wake
 from fissura.jobs.models import Queue
 from fissura.templating import page_of
+from labelling import deletions
 from labelling.agreement.ratings import Question
-from labelling.campaigns import delete_table
 from labelling.forms.tables import ImportForm, UploadForm
 from labelling.importing import read_table
 from labelling.models import Table
@@ -102,9 +102,5 @@ def start_import(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @allow(ENGINEERS)
-@require_POST
 def delete(request: UserRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(_tables(request), pk=pk)
-    delete_table(found)
-    messages.success(request, f"Deleted {found}.")
-    return redirect("upload-table")
+    return confirm(request, deletions.of_table(get_object_or_404(_tables(request), pk=pk)))

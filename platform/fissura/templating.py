@@ -78,20 +78,22 @@ def tab(
 
 @register.simple_tag(takes_context=True)
 def action(
-    context: template.Context,
-    text: str,
-    route: str,
-    *args: object,
-    look: str = "",
-    confirm: str = "",
+    context: template.Context, text: str, route: str, *args: object, look: str = ""
 ) -> SafeString:
-    """A button that posts to a route, after a question if there is one to `confirm`."""
+    """A button that posts to a route."""
     return format_html(
-        '<form method="post" action="{}" data-confirm="{}">'
+        '<form method="post" action="{}">'
         '<input type="hidden" name="csrfmiddlewaretoken" value="{}">'
         '<button class="{}">{}</button></form>',
-        *(reverse(route, args=args), confirm, get_token(context["request"]), look, text),
+        *(reverse(route, args=args), get_token(context["request"]), look, text),
     )
+
+
+@register.simple_tag
+def deleting(text: str, route: str, *args: object, look: str = "") -> SafeString:
+    """A button that opens the page of `fissura.deleting.confirm`."""
+    url = reverse(route, args=args)
+    return format_html('<form action="{}"><button class="{}">{}</button></form>', url, look, text)
 
 
 @register.simple_tag

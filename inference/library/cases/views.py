@@ -9,11 +9,12 @@ from django.views.decorators.http import require_POST
 
 from fissura import storage
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from fissura.deleting import confirm
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job, wake
 from fissura.jobs.models import Queue
 from fissura.templating import page_of, posted
-from inference.library import stock
+from inference.library import deletions, stock
 from inference.library.cases import actions, forms
 from inference.library.findings import findings_of
 from inference.library.models import Case, CloseUp, Query
@@ -100,11 +101,8 @@ def retire(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @allow(ENGINEERS)
-@require_POST
 def delete(request: UserRequest, pk: int) -> HttpResponse:
-    actions.delete_case(found := _own(request, pk))
-    messages.success(request, f"Deleted {found}.")
-    return redirect("cases")
+    return confirm(request, deletions.of_case(_own(request, pk)))
 
 
 @allow(ENGINEERS)
@@ -114,11 +112,9 @@ def close_up(request: UserRequest, pk: int) -> FileResponse:
 
 
 @allow(ENGINEERS)
-@require_POST
 def delete_close_up(request: UserRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(CloseUp, pk=pk, case__in=Case.objects.editable_by(request.user))
-    found.delete()
-    return redirect(found.case)
+    return confirm(request, deletions.of_close_up(found))
 
 
 @allow(ENGINEERS)

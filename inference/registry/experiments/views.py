@@ -1,18 +1,18 @@
 from collections.abc import Callable
 
-from django.contrib import messages
 from django.forms import Form
 from django.http import FileResponse, Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from fissura import storage
 from fissura.accounts.access import ADMINS, ENGINEERS, UserRequest, allow
+from fissura.deleting import confirm
 from fissura.errors import Refused
 from fissura.jobs.actions import wake
 from fissura.jobs.models import Job
 from fissura.spreadsheets import download
 from fissura.templating import page_of
+from inference.registry import deletions
 from inference.registry.experiments import actions
 from inference.registry.experiments.cracks.forms import CrackExperimentForm
 from inference.registry.experiments.cracks.launching import new_crack_experiment
@@ -88,8 +88,5 @@ def figures(request: UserRequest, pk: int) -> StreamingHttpResponse:
 
 
 @allow(ADMINS)
-@require_POST
 def delete(request: UserRequest, pk: int) -> HttpResponse:
-    actions.delete_experiment(get_object_or_404(Experiment, pk=pk))
-    messages.success(request, f"Experiment {pk} has been deleted.")
-    return redirect("experiments")
+    return confirm(request, deletions.of_experiment(get_object_or_404(Experiment, pk=pk)))

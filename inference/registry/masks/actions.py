@@ -80,14 +80,16 @@ def new_comparison(dataset: DataSet, *, by: User, versions: Iterable[ModelVersio
 
 @transaction.atomic
 def remove_image(image: LabelledImage) -> None:
-    _require_idle(image.dataset)
+    hold(image.dataset)
+    require_idle(image.dataset)
     image.delete()
 
 
 @transaction.atomic
 def delete_dataset(dataset: DataSet) -> None:
     """Its comparisons and jobs go with it. Models trained on it stay."""
-    _require_idle(dataset)
+    hold(dataset)
+    require_idle(dataset)
     Job.objects.filter(subject=dataset.subject).delete()
     dataset.delete()
 
@@ -100,7 +102,6 @@ def _image_ids(dataset: DataSet) -> list[int]:
     return ids
 
 
-def _require_idle(dataset: DataSet) -> None:
-    hold(dataset)
+def require_idle(dataset: DataSet) -> None:
     if job := Job.objects.unfinished().filter(subject=dataset.subject).first():
         raise Refused(f'The job "{job}" is using these images. Wait for it, or cancel it.')

@@ -6,9 +6,11 @@ from django.views.decorators.http import require_POST
 
 from fissura import storage
 from fissura.accounts.access import ADMINS, ENGINEERS, UserRequest, allow
+from fissura.deleting import confirm
 from fissura.jobs.actions import wake
 from fissura.jobs.models import Job, State
 from fissura.templating import page_of, posted
+from inference.registry import deletions
 from inference.registry.masks import actions
 from inference.registry.masks.figures import evaluation_context, score_rows
 from inference.registry.masks.forms import CompareForm, DataSetForm, ImagesForm, TrainingForm
@@ -104,21 +106,13 @@ def calibrate(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @allow(ADMINS)
-@require_POST
 def remove_image(request: UserRequest, pk: int) -> HttpResponse:
-    image = get_object_or_404(LabelledImage, pk=pk)
-    actions.remove_image(image)
-    messages.success(request, f"{image} has been removed.")
-    return redirect(image.dataset)
+    return confirm(request, deletions.of_image(get_object_or_404(LabelledImage, pk=pk)))
 
 
 @allow(ADMINS)
-@require_POST
 def delete_dataset(request: UserRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(DataSet, pk=pk)
-    actions.delete_dataset(found)
-    messages.success(request, f"{found} has been deleted.")
-    return redirect("models-of", found.kind)
+    return confirm(request, deletions.of_dataset(get_object_or_404(DataSet, pk=pk)))
 
 
 @allow(ENGINEERS)

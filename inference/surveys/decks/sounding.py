@@ -6,6 +6,7 @@ from typing import Any
 
 import shapely
 from django.core.files import File
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from fissura import storage
@@ -59,10 +60,14 @@ def import_soundings(deck: Deck, file: "File[Any]", *, rest_solid: bool, by: Use
     return len(found)
 
 
+def recorded_with(sounding: Sounding) -> QuerySet[Sounding]:
+    """Itself, and all that were imported with it."""
+    return sounding.deck.soundings.filter(source=sounding.source, created_at=sounding.created_at)
+
+
 def remove_sounding(sounding: Sounding, *, by: User) -> None:
-    """With all that were imported with it."""
-    with changing(deck := sounding.deck, by=by):
-        deck.soundings.filter(source=sounding.source, created_at=sounding.created_at).delete()
+    with changing(sounding.deck, by=by):
+        recorded_with(sounding).delete()
 
 
 def scores_of(record: Record) -> dict[str, list[float | None]]:

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
 
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
-from inference.surveys import launching
+from fissura.deleting import confirm
+from inference.surveys import deletions, launching
 from inference.surveys.models import Delivery, Survey
 from inference.surveys.standing import standing_of
 from inference.surveys.views.pages import show, survey_of
@@ -48,7 +48,5 @@ def listed(survey: Survey, contents: dict[str, str]) -> list[tuple[Delivery, lis
 
 
 @allow(ENGINEERS)
-@require_POST
 def delete(request: UserRequest, pk: int) -> HttpResponse:
-    (delivery := get_object_or_404(Delivery, pk=pk)).delete()
-    return redirect(delivery.survey.page("reports"))
+    return confirm(request, deletions.of_report(get_object_or_404(Delivery, pk=pk)))

@@ -1,5 +1,6 @@
 """Reviewing a survey: its queue, zones, marks, imported lines and models."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -9,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from fissura import storage
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from fissura.deleting import Deletion, confirm
 from fissura.templating import posted
 from inference.segmentation.cards import SCORE_TITLES
 from inference.surveys import changing, dealing, launching, layers
@@ -58,11 +60,11 @@ def zones(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @allow(ENGINEERS)
-@require_POST
 def remove_zone(request: UserRequest, pk: int) -> HttpResponse:
     zone = get_object_or_404(Zone, pk=pk)
-    changing.remove_zone(zone, by=request.user)
-    return redirect("survey-zones", zone.survey_id)
+    remove = partial(changing.remove_zone, zone, by=request.user)
+    back, note = zone.survey.page("zones"), "The joints will be found afresh. Corrections stay."
+    return confirm(request, Deletion(f"the zone “{zone}”", remove, back, note=note))
 
 
 @allow(ENGINEERS)
@@ -76,10 +78,9 @@ def marks(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @allow(ENGINEERS)
-@require_POST
 def remove_mark(request: UserRequest, pk: int) -> HttpResponse:
-    (mark := get_object_or_404(Mark, pk=pk)).delete()
-    return redirect("survey-marks", mark.survey_id)
+    mark = get_object_or_404(Mark, pk=pk)
+    return confirm(request, Deletion(f"the mark at {mark}", mark.delete, mark.survey.page("marks")))
 
 
 @allow(ENGINEERS)

@@ -8,11 +8,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from fissura.deleting import confirm
 from fissura.errors import Refused
 from fissura.jobs import actions
 from fissura.jobs.models import State
 from fissura.templating import page_of, posted
-from inference.surveys import changing
+from inference.surveys import changing, deletions
 from inference.surveys.forms import SurveyForm
 from inference.surveys.models import Survey
 from inference.surveys.views.pages import any_survey, progress_of, show, stamp_of, survey_of
@@ -56,14 +57,11 @@ def settings(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @allow(ENGINEERS)
-@require_POST
 def delete(request: UserRequest, pk: int) -> HttpResponse:
     survey = any_survey(pk)
     if not request.user.is_admin and survey.owner != request.user:
         raise PermissionDenied
-    changing.delete_survey(survey)
-    messages.success(request, f"{survey} has been deleted.")
-    return redirect("decks" if survey.is_deck else "surveys")
+    return confirm(request, deletions.of_survey(survey))
 
 
 @allow(ENGINEERS)

@@ -8,4 +8,5 @@ urlpatterns = [
     path("jobs/<int:pk>/picture/", views.picture, name="job-picture"),
     path("jobs/<int:pk>/cancel/", views.cancel, name="cancel-job"),
     path("jobs/<int:pk>/retry/", views.retry, name="retry-job"),
+    path("jobs/<int:pk>/delete/", views.delete, name="delete-job"),
 ]

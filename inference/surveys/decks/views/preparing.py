@@ -1,10 +1,12 @@
 """The page on which a deck gets its outline, areas, scale and picture."""
 
+from functools import partial
+
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404
 
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from fissura.deleting import Deletion, confirm
 from inference.surveys.decks import changing, forms
 from inference.surveys.decks.figures import area_figures
 from inference.surveys.decks.models import Area
@@ -58,8 +60,8 @@ def prepare(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @allow(ENGINEERS)
-@require_POST
 def remove_area(request: UserRequest, pk: int) -> HttpResponse:
     area = get_object_or_404(Area, pk=pk)
-    changing.remove_area(area, by=request.user)
-    return redirect("deck-prepare", area.deck_id)
+    remove = partial(changing.remove_area, area, by=request.user)
+    back, note = area.deck.page("prepare"), "The quantities will be worked out afresh."
+    return confirm(request, Deletion(f"the area “{area}”", remove, back, note=note))

@@ -1,15 +1,16 @@
 """The list of places to sound, and what was heard."""
 
+from functools import partial
 from io import BytesIO
 from itertools import groupby
 
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 from django.utils.text import slugify
-from django.views.decorators.http import require_POST
 
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from fissura.deleting import Deletion, confirm
 from fissura.templating import page_of
 from inference.decks.soundings import heard_at
 from inference.segmentation.cards import SCORE_TITLES
@@ -76,8 +77,13 @@ def places(request: UserRequest, pk: int) -> FileResponse:
 
 
 @allow(ENGINEERS)
-@require_POST
 def remove(request: UserRequest, pk: int) -> HttpResponse:
     row = get_object_or_404(Sounding, pk=pk)
-    sounding.remove_sounding(row, by=request.user)
-    return redirect("deck-soundings", row.deck_id)
+    deletion = Deletion(
+        f"the import of “{row.source}”" if row.source else "this sounding",
+        partial(sounding.remove_sounding, row, by=request.user),
+        back=row.deck.page("soundings"),
+        goes={"sounding(s)": sounding.recorded_with(row)} if row.source else {},
+        note="The quantities will be worked out afresh.",
+    )
+    return confirm(request, deletion)
