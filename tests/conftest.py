@@ -23,6 +23,9 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("quick")
 
+BOTH_STACKS = Path(__file__).with_name("both_stacks.txt").read_text().split()
+"""Files and tests that cover each app's main flow. They get the mark `both_stacks`."""
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
@@ -34,6 +37,9 @@ def pytest_itemcollected(item):
     """One process runs all the tests of a file, or all that share a server, with their fixtures."""
     group = "shared" if shares_a_server(item) else item.path.stem
     item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{group}"))
+    path = item.path.relative_to(Path(__file__).parent).as_posix()
+    if path in BOTH_STACKS or f"{path}::{item.originalname}" in BOTH_STACKS:
+        item.add_marker(pytest.mark.both_stacks)
 
 
 def shares_a_server(item):

@@ -1,12 +1,14 @@
 """Both databases give back what they were given."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from fissura.jobs.actions import new_job
 from fissura.jobs.models import Job
 from inference.surveys.models import Survey
+from tests.conftest import BOTH_STACKS
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
 
@@ -35,3 +37,9 @@ def test_a_long_title_and_a_nul_from_a_file_are_stored(rater):
     job = Job.objects.filter(message="a\0b").first()
     assert (len(job.title), job.message[::2]) == (500, "ab")
     assert rater.get("/api/assignments/%00/left/").status_code == 404
+
+
+def test_each_test_that_is_listed_for_both_stacks_exists():
+    for line in BOTH_STACKS:
+        path, _, name = line.partition("::")
+        assert f"def {name}" in (Path(__file__).parents[1] / path).read_text(), line

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from inference.library import embedding, stock
 from inference.library.models import Case, CloseUp, Query
 from tests.inference.library.patterns import LEFT, SAGGING, ZIGZAG, crack, pattern_file
-from tests.support import photo, zip_of
+from tests.support import photo, stored_keys, zip_of
 
 FACTS = {
     "title": "Mill <b>lane</b> & Łąka",
@@ -130,10 +130,10 @@ def test_a_zip_adds_its_cases_once(send):
     ],
 )
 def test_one_fault_in_a_zip_adds_nothing(
-    send, home, django_capture_on_commit_callbacks, monkeypatch, right, wrong, message
+    send, django_capture_on_commit_callbacks, monkeypatch, right, wrong, message
 ):
     monkeypatch.setattr("fissura.celery.app.send_task", lambda *args, **options: None)
     with django_capture_on_commit_callbacks(execute=True):
         assert message in send(TABLE.replace(right, wrong)).message
     assert (Case.objects.count(), Query.objects.count()) == (0, 0)
-    assert len([*home.glob("files/uploads/*"), *home.glob("files/pictures/*")]) == 1
+    assert len(stored_keys("uploads") | stored_keys("pictures")) == 1

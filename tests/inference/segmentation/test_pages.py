@@ -11,6 +11,7 @@ from inference.registry.versions import active_version
 from inference.segmentation.cards import starter_of
 from inference.similarity.cards import STARTER
 from tests.inference.segmentation.walls import write_walls
+from tests.support import stored_keys
 
 
 def uploads(folder):
@@ -23,10 +24,6 @@ def zipped(folders):
             for path in folder.iterdir():
                 archive.write(path, inside + path.name)
     return SimpleUploadedFile("walls.ZIP", buffer.getvalue())
-
-
-def stored(home):
-    return {path for path in (home / "files").rglob("*") if path.is_file()}
 
 
 @pytest.fixture
@@ -74,19 +71,19 @@ def test_a_zip_for_each_structure_keeps_them_apart(admin, work, upload, walls):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_bad_upload_names_the_file_and_adds_nothing(admin, upload, walls, home):
+def test_a_bad_upload_names_the_file_and_adds_nothing(admin, upload, walls):
     (walls / "masks/wall3.png").write_text("broken")
     job, dataset = upload(images=uploads(walls / "images"), masks=uploads(walls / "masks"))
     page = admin.get(dataset.get_absolute_url()).text
     assert "The mask of wall3.png is not a raster" in page
     assert "<b>Walls" not in page
     assert not dataset.images.exists()
-    assert stored(home) == {home / "files" / job.file}
+    assert stored_keys() == {job.file}
     assert "no mask for wall0.png" in upload(images=uploads(walls / "images"))[0].message
 
 
 @pytest.mark.django_db(transaction=True)
-def test_adding_removing_and_deleting(admin, work, dataset, walls, home):
+def test_adding_removing_and_deleting(admin, work, dataset, walls):
     address = dataset.get_absolute_url()
     again = {"images": uploads(walls / "images")[:1], "masks": uploads(walls / "masks")[:1]}
     admin.post(f"{address}add/", again)
@@ -101,7 +98,7 @@ def test_adding_removing_and_deleting(admin, work, dataset, walls, home):
     admin.post(f"/jobs/{job.pk}/retry/")
     assert (work().state, dataset.images.count()) == ("done", 5)
     admin.post(f"{address}delete/")
-    assert not stored(home)
+    assert not stored_keys()
 
 
 def test_training_resumes_and_the_result_is_compared_fairly(admin, work, dataset, monkeypatch):
