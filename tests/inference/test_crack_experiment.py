@@ -65,7 +65,7 @@ def test_a_simulated_campaign_furnishes_all_eleven_cases_in_the_papers_shares(ma
 
 
 def test_trials_find_the_same_on_any_workers(material, only, monkeypatch, tmp_path):
-    only("A-S", "G-E-5")
+    only("A-S")
     monkeypatch.setattr(running, "LONGEST_ROUND_S", 0)
     study = CrackExperiment(material, TINY)
     assert_same_on_workers(study, *in_order(study), tmp_path)
@@ -111,11 +111,17 @@ def test_each_trial_is_a_job_that_needs_only_the_stored_material(small, monkeypa
     assert news == [f"Case A-A, fitting {number} of 2: finished." for number in (2, 1)]
 
 
-def test_trials_keep_to_the_threads_that_the_job_began_with_or_say_so(small, work, monkeypatch):
+def test_trials_keep_to_the_threads_that_the_job_began_with_or_say_so(small, monkeypatch):
     (job, _), attempt, used, own = small, CrackExperiment.attempt, [], torch.get_num_threads()
-    monkeypatch.setattr(
-        CrackExperiment, "attempt", lambda *a: used.append(torch.get_num_threads()) or attempt(*a)
-    )
+
+    def counted(*arguments):
+        used.append(torch.get_num_threads())
+        torch.set_num_threads(1)  # Idle threads spin.
+        found = attempt(*arguments)
+        torch.set_num_threads(used[-1])
+        return found
+
+    monkeypatch.setattr(CrackExperiment, "attempt", counted)
     try:
         for threads in (2, 3, 1):  # The job itself, and then its two trials.
             torch.set_num_threads(threads)

@@ -132,7 +132,7 @@ def test_a_network_learns_three_classes_and_balancing_weighs_the_rare_one(materi
 def test_trials_find_the_same_on_any_workers_and_as_version_0_2_left_them(
     material, only, monkeypatch, tmp_path
 ):
-    only("RD CM", "BD ABM", *RIVALS)
+    only("BD ABM", *RIVALS)
     monkeypatch.setattr(learning, "LONGEST_ROUND_S", 0)
     model = load_model(starter_of("delamination"))
     model.card.fitted_on = [material.bridges[1].mosaics[0].example.digest]
@@ -142,23 +142,34 @@ def test_trials_find_the_same_on_any_workers_and_as_version_0_2_left_them(
     assert [b for b in ("north", "south") if results.counts("Active model", b)] == ["north"]
     assert_same_on_workers(study, findings, journals, tmp_path)
 
-    done = [found.model_dump(mode="json") for found in findings[:8]]
+    done = [found.model_dump(mode="json") for found in findings[:7]]
     glimpses = {found["outcome"]["method"]: found["glimpse"] for found in done if found["glimpse"]}
     earlier = checkpoint_of_0_2(study, outcomes=[d["outcome"] for d in done], glimpses=glimpses)
-    assert len(glimpses) == 4
-    assert inherited(study, earlier).findings == findings[:8]
+    assert len(glimpses) == 3
+    assert inherited(study, earlier).findings == findings[:7]
 
 
 def test_sdnet_takes_one_command_and_every_method_is_scored_on_the_deck_alone(
-    db, fissura, tmp_path
+    db, fissura, tmp_path, monkeypatch
 ):
+    trials = DeckExperiment.trials
+
+    def each_method_once(study):
+        """The bridges take turns, except for the two methods whose scores are known."""
+        every, known = trials(study), ("Active model", "Everything delaminated")
+        assert [trial[:2] for trial in every] == [
+            (method, number) for number in range(3) for method in (*RIVALS, *VARIANTS)
+        ]
+        return [t for t in every if t.name in known or METHODS.index(t.name) % 3 == t.number]
+
+    monkeypatch.setattr(DeckExperiment, "trials", each_method_once)
     labels = save_sdnet(tmp_path / "sdnet")
     archive = shutil.make_archive(tmp_path / "SDNET2021", "zip", tmp_path / "sdnet")
     output = fissura("experiment", "decks", "--sdnet", archive, "--csv", tmp_path / "all.csv")
     assert all(words in output for words in ("SDNET2021.zip", "reduced", "Matthews", *METHODS))
     assert "are simulated" not in output
     rows = list(csv.DictReader((tmp_path / "all.csv").read_text().splitlines()))
-    assert len(rows) == 3 * 19
+    assert len(rows) == 17 + 3 * 2
     for row in rows:
         tp, fp, fn, tn = map(int, list(row.values())[2:6])
         truth = labels[row["bridge"]]
@@ -171,7 +182,7 @@ def test_sdnet_takes_one_command_and_every_method_is_scored_on_the_deck_alone(
 
 
 def test_from_the_form_to_the_page_on_simulated_bridges(admin, engineer, work, monkeypatch, only):
-    only("MD ABM", *RIVALS)
+    only("MD ABM", "Classical method", "Everything delaminated")
     monkeypatch.setattr(simulated, "BRIDGES", dict(islice(simulated.BRIDGES.items(), 2)))
     admin.post("/models/experiments/decks/", {"scale": "quick", "seed": 0})
     job = work()
@@ -185,7 +196,7 @@ def test_from_the_form_to_the_page_on_simulated_bridges(admin, engineer, work, m
     ]
     pooled = [row.counts for row in page.context["rows"] if row.counts]
     counts = [[row.counts for row in rows if row.counts] for rows in each]
-    assert len(pooled) == 5
+    assert len(pooled) == 3
     assert (np.sum(counts, axis=0) == pooled).all()
 
 

@@ -49,6 +49,7 @@ TINY = Scale(
     sections=5,
     section_px=112,
 )
+ONE_STEP = TINY.reduction.model_copy(update={"steps_an_epoch": 0})
 FORMULA = "=<b>south"
 
 
@@ -200,7 +201,11 @@ def test_an_unusable_tunnel_is_named(tmp_path, shape, mask, message):
 
 
 def test_trials_find_the_same_on_any_workers_and_as_version_0_2_left_them(material, only, tmp_path):
-    only("Network B without dropout", "Our default")
+    assert [trial.title for trial in TunnelExperiment(material, TINY).trials()] == [
+        *(f"Network {letter} {way} dropout" for way in ("without", "with") for letter in "ABC"),
+        "Our default",
+    ]
+    only("Network C without dropout", "Our default")
     study = TunnelExperiment(material, TINY)
     findings, journals = in_order(study)
     assert_same_on_workers(study, findings, journals, tmp_path)
@@ -226,8 +231,9 @@ def test_a_round_that_a_slow_machine_cuts_short_is_never_the_best(material, monk
     torch.testing.assert_close(kept[2], kept[4], rtol=0, atol=0)
 
 
-def test_from_the_form_to_the_results_on_simulated_tunnels(admin, engineer, work, monkeypatch):
-    monkeypatch.setitem(SCALES, "quick", TINY.model_copy(update={"section_px": 176}))
+def test_from_the_form_to_the_results_on_simulated_tunnels(admin, engineer, work, only):
+    only("Network A without dropout", "Network A with dropout", "Our default")
+    SCALES["quick"] = scale = TINY.model_copy(update={"section_px": 176, "reduction": ONE_STEP})
     assert "Experiments" in engineer.get("/models/").text
     assert "No experiment has finished" in engineer.get("/models/experiments/").text
     assert engineer.post("/models/experiments/tunnels/").status_code == 403
@@ -245,7 +251,7 @@ def test_from_the_form_to_the_results_on_simulated_tunnels(admin, engineer, work
 
     text = b"".join(engineer.get(f"{job.result_url}csv/").streaming_content).decode()
     rows = list(csv.DictReader(io.StringIO(text)))
-    assert len(rows) == 7 * 4 * 3
+    assert len(rows) == len(running.entries(scale)) * 4 * 3 == 36
     assert {(row["simulated"], row["reduced"]) for row in rows} == {("1", "1")}
     assert all(bool(row["mcd_avc"]) == (float(row["dropout"]) > 0) for row in rows)
     for table, dropout in zip(page.context["tables"], (0, 0.5), strict=True):
@@ -266,7 +272,7 @@ def test_from_the_form_to_the_results_on_simulated_tunnels(admin, engineer, work
 
 
 def test_a_data_set_with_the_active_model_kept_off_what_it_learnt(admin, work, folder, pairs, only):
-    only("Network C with dropout")
+    only("Network C without dropout")
     files = {
         role: [SimpleUploadedFile(p.name, p.read_bytes()) for p in (folder / role).iterdir()]
         for role in ("images", "masks")
@@ -296,12 +302,12 @@ def test_a_data_set_with_the_active_model_kept_off_what_it_learnt(admin, work, f
 
 @pytest.fixture
 def rounds(monkeypatch):
-    """Those that are begun. Ctrl-C ends the third."""
+    """Those that are begun. Ctrl-C ends the fourth."""
     run_round, rounds = Training.run_round, []
 
     def interrupted_once(training):
         rounds.append(training.recipe)
-        if len(rounds) == 3:
+        if len(rounds) == 4:
             raise KeyboardInterrupt
         return run_round(training)
 
@@ -310,7 +316,7 @@ def rounds(monkeypatch):
 
 
 def test_the_same_command_resumes_an_interrupted_one(db, fissura, folder, tmp_path, rounds, only):
-    only("Network C without dropout", "Our default")
+    only("Network A without dropout", "Network B without dropout")
     command = ["experiment", "tunnels", "--images", folder / "images", "--masks", folder / "masks"]
     with pytest.raises(CommandError, match="The same command resumes"):
         fissura(*command)
