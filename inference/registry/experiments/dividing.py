@@ -60,8 +60,8 @@ def carry_out(
         news=f"Running {len(trials):,} trials, each on whichever worker is free.",
         progress=(0.99 * finished / len(trials), 0.99),
     )
-    texts = [*prepared.finished, *(storage.local_path(key).read_bytes() for key in keys)]
-    return study, [study.finding.model_validate_json(text) for text in texts]
+    made = [storage.local_path(key).read_text("utf-8") for key in keys]
+    return study, [study.finding.model_validate_json(text) for text in prepared.finished + made]
 
 
 @refusing()

@@ -32,7 +32,7 @@ from inference.segmentation.fitting import Training
 from inference.segmentation.learning import Lesson
 from inference.segmentation.pairing import pairs_in
 from inference.segmentation.recipes import recipe_for
-from inference.tunnels.experiment import design, running
+from inference.tunnels.experiment import design, running, simulated
 from inference.tunnels.experiment.design import JOINTS, SCALES, Reduction, Scale, entries
 from inference.tunnels.experiment.measuring import correlations, measure
 from inference.tunnels.experiment.preparing import prepare
@@ -231,7 +231,16 @@ def test_a_round_that_a_slow_machine_cuts_short_is_never_the_best(material, monk
     torch.testing.assert_close(kept[2], kept[4], rtol=0, atol=0)
 
 
-def test_from_the_form_to_the_results_on_simulated_tunnels(admin, engineer, work, only):
+def test_the_other_simulated_tunnels_can_be_tested_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(simulated, "TUNNELS", middle := dict([*simulated.TUNNELS.items()][1:3]))
+    pairs = simulated.write_tunnels(tmp_path, TINY.model_copy(update={"section_px": 176}))
+    assert {s.example.structure for s in prepare(pairs).specimens} == set(middle)
+
+
+def test_from_the_form_to_the_results_on_simulated_tunnels(
+    admin, engineer, work, only, monkeypatch
+):
+    monkeypatch.setattr(simulated, "TUNNELS", dict([*simulated.TUNNELS.items()][::3]))
     only("Network A without dropout", "Network A with dropout", "Our default")
     SCALES["quick"] = scale = TINY.model_copy(update={"section_px": 176, "reduction": ONE_STEP})
     assert "Experiments" in engineer.get("/models/").text
@@ -251,7 +260,7 @@ def test_from_the_form_to_the_results_on_simulated_tunnels(admin, engineer, work
 
     text = b"".join(engineer.get(f"{job.result_url}csv/").streaming_content).decode()
     rows = list(csv.DictReader(io.StringIO(text)))
-    assert len(rows) == len(running.entries(scale)) * 4 * 3 == 36
+    assert len(rows) == len(running.entries(scale)) * 2 * 3 == 18
     assert {(row["simulated"], row["reduced"]) for row in rows} == {("1", "1")}
     assert all(bool(row["mcd_avc"]) == (float(row["dropout"]) > 0) for row in rows)
     for table, dropout in zip(page.context["tables"], (0, 0.5), strict=True):
@@ -263,7 +272,7 @@ def test_from_the_form_to_the_results_on_simulated_tunnels(admin, engineer, work
     assert page.context["increases"][0][2][0.3] == pytest.approx(avc["0.3"] - avc["0.0"], abs=1e-5)
 
     for _, histogram, _ in page.context["increases"]:
-        assert [sum(bars["y"]) for bars in histogram["data"]] == [4, 4]
+        assert [sum(bars["y"]) for bars in histogram["data"]] == [2, 2]
 
     assert engineer.post(f"{job.result_url}delete/").status_code == 403
     admin.post(f"{job.result_url}delete/")
