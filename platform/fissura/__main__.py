@@ -1,8 +1,11 @@
 """The `fissura` command."""
 
+import gc
 import os
 import sys
 from importlib import import_module
+
+from fissura.loading import loading_for_good
 
 USAGE = """\
 Usage: fissura COMMAND [options]
@@ -35,14 +38,18 @@ def main() -> None:
         print(USAGE)
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "fissura.settings"
-    from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import execute_from_command_line
+    with loading_for_good():
+        import django
+        from django.core.exceptions import ImproperlyConfigured
+        from django.core.management import execute_from_command_line
 
-    try:
-        import_module("fissura.settings")  # Django would report it as an unknown command.
-    except ImproperlyConfigured as error:
-        sys.exit(str(error))
+        try:
+            import_module("fissura.settings")  # Django would report it as an unknown command.
+        except ImproperlyConfigured as error:
+            sys.exit(str(error))
+        django.setup()
     execute_from_command_line(["fissura", *sys.argv[1:]])
+    gc.freeze()  # Python's last search, through all that the command imported, would take a second.
 
 
 if __name__ == "__main__":
