@@ -3,19 +3,22 @@ PORT ?= 8000
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint requirements.lock
 
-.PHONY: run test install lint bench lock
+.PHONY: run test install debian lint bench lock
 
 run: .venv/.installed frontend/static/app.js
 	@exec $(BIN)/fissura serve --port $(PORT)
 
 # The tests start many processes, which should not each compile the source.
 # Three workers keep two cores busy while a test waits for its server.
-test: install
+test: install debian
 	@$(BIN)/python tests/chromium.py
 	@$(BIN)/python -m compileall -q platform crackgen labelling inference
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 install: .venv/.installed-dev frontend/static/app.js
+
+debian:
+	@$(PYTHON) tests/debian.py
 
 lint: install
 	$(BIN)/ruff check

@@ -1,6 +1,5 @@
-"""Finds Chromium for the browser tests. Run as a script, it installs one if there is none."""
+"""Finds Chromium for the browser tests. Run as a script, it downloads one if there is none."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -22,10 +21,6 @@ def find(playwright):
 
 def install():
     with sync_playwright() as playwright:
-        if not find(playwright) and os.geteuid() == 0 and shutil.which("apt-get"):
-            subprocess.run(["apt-get", "update", "-qq"])
-            environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-            subprocess.run(["apt-get", "install", "-y", "-qq", "chromium"], env=environment)
         if not find(playwright):
             subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"])
         if not find(playwright):
