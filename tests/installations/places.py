@@ -15,11 +15,12 @@ from django.core.files.storage import storages
 from django.db import connection, connections
 from django.db.utils import ConnectionHandler
 from django.test import override_settings
+from packaging.version import Version
 
 from fissura import stacks
 from fissura.site.backups.snapshots import as_default
 
-ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"), key=lambda file: Version(file.name[:-7]))
 
 
 class Place:

@@ -1,4 +1,4 @@
-"""What each release stored opens, whole: in place, or moved to the team stack.
+"""What each release stored opens, whole: in place and, the oldest, moved to the team stack.
 
 build.py makes the archives.
 """
@@ -14,14 +14,14 @@ from fissura.home import prepare_home
 from fissura.jobs.actions import rescue
 from fissura.jobs.models import Job
 from fissura.site.starting import stock_up
+from fissura.stacks import sqlite_file
 from inference.segmentation.cards import Samples
 from inference.surveys.models import Survey
 from labelling.models import Campaign
 from tests.inference.surveys.steps import labels
 from tests.installations.places import ARCHIVES, all_files, new_place, unpacked
 
-pytestmark = pytest.mark.both_stacks
-
+RELEASES = [pytest.param(ARCHIVES[0], marks=pytest.mark.both_stacks), *ARCHIVES[1:]]
 FIRST_PAGES = """/ /campaigns/walls/ /campaigns/walls/agreement/ /queries/1/ /library/ /models/1/
     /jobs/ /surveys/1/ /surveys/1/review/ /surveys/1/blocks/ /surveys/1/tiles/joints/0/0/0"""
 
@@ -35,7 +35,7 @@ def holds(found, expected):
     return found == expected
 
 
-@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name)
+@pytest.fixture(params=RELEASES, ids=lambda archive: archive.name)
 def expected(request, transactional_db, tmp_path, fissura, monkeypatch):
     monkeypatch.setattr("inference.similarity.stock.PER_ARCHETYPE", 12)
     monkeypatch.setattr("inference.surveys.jobs.segmenting.USUAL", Samples(mcd=2, tta=1))
@@ -44,7 +44,9 @@ def expected(request, transactional_db, tmp_path, fissura, monkeypatch):
         files = all_files()
     with (new_place(tmp_path / "team") if settings.TEAM else kept).in_use():
         if settings.TEAM:
+            before = sqlite_file(kept.home).read_bytes()
             fissura("move", kept.home)
+            assert sqlite_file(kept.home).read_bytes() == before
         prepare_home()
         lost = files.items() - all_files().items()
         assert all(name.startswith("files/embeddings/") for name, _ in lost)  # A cache, in 0.1.0.

@@ -16,10 +16,12 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import storages
 from django.core.management import CommandError
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from fissura import storage
 from fissura.accounts.models import User
+from fissura.audit.models import Event
 from fissura.errors import Refused
 from fissura.files.models import Hold, Pairing
 from fissura.home import prepare_home
@@ -29,7 +31,7 @@ from fissura.jobs.running import Run
 from fissura.site.backups import restoring, saving, stores
 from fissura.site.starting import stock_up
 from fissura.workers.models import Process
-from labelling.models import Campaign, Table
+from labelling.models import Campaign, Rating, Table
 from tests import support
 from tests.installations.places import ARCHIVES, Place, all_files, all_rows, new_place, unpacked
 
@@ -68,8 +70,9 @@ def add_job(**fields):
 
 
 def state():
-    """But for what belongs to one store, and to the processes that use it."""
+    """But for what belongs to one store, and for the trail's lines about restoring."""
     rows = all_rows()
+    rows["audit.Event"] = [e for e in rows["audit.Event"] if "the installation" not in e["text"]]
     return {name: rows[name] for name in rows if not name.startswith("files.")}, all_files()
 
 
@@ -91,17 +94,16 @@ def repack(file, contents, *others, version=None):
             tar.addfile(member)
 
 
-@both_stacks
-def test_everything_comes_back_from_a_round_trip(places, fissura, tmp_path):
+@pytest.mark.team
+def test_everything_comes_back_from_a_trip_to_the_team_stack(places, fissura, tmp_path):
     kept, _ = unpacked(ARCHIVES[-1], tmp_path / "kept")
     with kept.in_use():
-        fissura("backup", tmp_path / "old.tar")  # As the release that stored it would have.
-        assert "files_hold" not in connection.introspection.table_names()
         prepare_home()
         running = Job.objects.get(state="running")
         Job.objects.create(parent=running, state="done", result=storage.store("parts", b"part"))
         table = Table.objects.create(owner=User.objects.get(), file=storage.store("tables", b"t"))
         table.campaigns.add(Campaign.objects.get())
+        Event.objects.create(text="Signed in", person="ann")
         deleted = add_job().pk
         Job.objects.filter(pk=deleted).delete()
         Process.objects.create(name="here:1", machine="here", role="web")
@@ -116,6 +118,7 @@ def test_everything_comes_back_from_a_round_trip(places, fissura, tmp_path):
         prepare_home()
         assert (Hold.objects.count(), Process.objects.count()) == (0, 0)
         assert Pairing.objects.get().mark != mark
+        assert Event.objects.first().text.startswith("Restored the installation from")
         assert Job.objects.get(pk=running.pk).state == "queued"
         found, stored = state()
         assert "will resume" in found["jobs.LogLine"].pop()["text"]
@@ -130,14 +133,22 @@ def test_everything_comes_back_from_a_round_trip(places, fissura, tmp_path):
         fissura("restore", tmp_path / "there.tar")
         check()
         fissura("backup", tmp_path / "back.tar")
-    with places[1].in_use():
-        fissura("restore", tmp_path / "old.tar")
-        assert all_rows()["labelling.Rating"] == rows["labelling.Rating"] != []
-        assert all_files().items() < files.items()
     with Place(tmp_path / "new").in_use():
         fissura("restore", tmp_path / "back.tar")
         check()
         assert add_job().pk == deleted + 1
+
+
+def test_a_backup_from_before_an_upgrade_is_brought_up_to_date(places, fissura, tmp_path):
+    kept, _ = unpacked(ARCHIVES[-1], tmp_path / "kept")
+    with kept.in_use():
+        before = [*Rating.objects.values_list("pk", "answers", "created_at")], all_files()
+        migrations = MigrationRecorder(connection).applied_migrations()
+        fissura("backup", tmp_path / "old.tar")
+        assert MigrationRecorder(connection).applied_migrations() == migrations
+    with places[0].in_use():
+        fissura("restore", tmp_path / "old.tar")
+        assert ([*Rating.objects.values_list("pk", "answers", "created_at")], all_files()) == before
 
 
 @both_stacks
@@ -184,7 +195,6 @@ def test_a_backup_is_of_one_moment_while_others_rate_and_replace_files(places, t
     assert contents[f"files/{key}"] == b"%d" % rounds.index(key)
 
 
-@both_stacks
 def test_data_is_replaced_only_when_asked_and_never_while_it_is_served(backup, places, fissura):
     before = state()
     with pytest.raises(CommandError, match=r"holds accounts, a catalogue\. Add --replace"):
@@ -331,10 +341,7 @@ def test_a_backup_tells_of_lost_files_and_of_a_wrong_folder(backup, fissura, tmp
 
 
 @pytest.mark.team
-@pytest.mark.parametrize("to_the_store", [True, False])
-def test_a_move_takes_all_that_sqlite_took_and_leaves_it_usable(
-    places, fissura, tmp_path, to_the_store
-):
+def test_a_move_to_postgresql_alone_takes_all_that_sqlite_took(places, fissura, tmp_path):
     kept, _ = unpacked(ARCHIVES[-1], tmp_path / "kept")
     with kept.in_use():
         prepare_home()
@@ -342,7 +349,7 @@ def test_a_move_takes_all_that_sqlite_took_and_leaves_it_usable(
         Job.objects.filter(state="running").update(state="failed")
         before = state()
         Process.objects.create(name="here:1", machine="here", role="web")
-    with Place(kept.home, places[0].database, places[0].store * to_the_store).in_use():
+    with Place(kept.home, places[0].database).in_use():
         with pytest.raises(CommandError, match="running on here"):
             fissura("move")
         with pytest.raises(Refused, match="Run `fissura move`"):

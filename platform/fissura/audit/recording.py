@@ -118,11 +118,11 @@ def recording_command(command: str, options: Mapping[str, Any]) -> Iterator[None
             failed = False
         finally:
             if watch.changed:
-                event = Event(via=Via.COMMAND, person=_system_user())
+                event = Event(via=Via.COMMAND, person=system_user())
                 _record(name, wording, Change(None, watch.made, options, {}), event, failed=failed)
 
 
-def _system_user() -> str:
+def system_user() -> str:
     """With a space, so that it is never taken for an account of the same name."""
     with suppress(KeyError, OSError):  # A container's user may have no name.
         return f"{getpass.getuser()[:60]} (system user)"

@@ -8,6 +8,7 @@ marker keeps Fissura from starting until they have.
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -21,6 +22,9 @@ from django.db.backends.base.base import BaseDatabaseWrapper as Database
 from django.db.models.functions import Now
 
 from fissura import storage
+from fissura.audit.models import Event, Kind, Via
+from fissura.audit.recording import system_user
+from fissura.audit.trail import append
 from fissura.errors import Refused
 from fissura.files.models import Hold, Pairing, Tombstone
 from fissura.files.purging import BATCH, purge
@@ -39,6 +43,8 @@ Say = Callable[[str], None]
 
 class Source(NamedTuple):
     path: Path
+    told: str
+    """What the audit trail says of it."""
     snapshot: Path
     sizes: dict[str, int]
     open: Callable[[str], AbstractContextManager[IO[bytes]]]
@@ -50,16 +56,17 @@ def restore(file: Path, *, replace: bool, say: Say) -> str:
     with reading_backup(file) as archive:
         say(f"Checking {file}.")
         archive.verify()
+        made = f"{archive.manifest.made_at:%Y-%m-%d %H:%M} UTC"
         sizes = {name: m.size for name, m in archive.members.items() if stores.is_kept(name)}
         with _scratch() as folder:
             require_room(folder, archive.members[DATABASE].size)
             with (snapshot := folder / "snapshot").open("wb") as copy:
                 shutil.copyfileobj(archive.open(DATABASE), copy, stores.CHUNK_BYTES)
             digests = archive.manifest.sha256
-            source = Source(file, snapshot, sizes, archive.open, digests.__getitem__)
+            told = f"Restored the installation from {file.name}, as it was at {made}"
+            source = Source(file, told, snapshot, sizes, archive.open, digests.__getitem__)
             with guards.stopped(settings.HOME):
                 rows = _install(source, replace=replace, say=say)
-    made = f"{archive.manifest.made_at:%Y-%m-%d %H:%M} UTC"
     return f"Restored {rows:,} rows and {len(sizes):,} files, as they were at {made}."
 
 
@@ -87,7 +94,8 @@ def move(home: Path, *, replace: bool, say: Say) -> tuple[str, list[str]]:
         with snapshots.opened(snapshot) as database, snapshots.as_default(database):
             guards.require_no_processes()
         sizes, named = belongings(store, snapshot)
-        source = Source(home, snapshot, sizes, lambda name: stores.reading(store, name), digest)
+        told = f"Moved the installation from {home}"
+        source = Source(home, told, snapshot, sizes, partial(stores.reading, store), digest)
         shared = here and not settings.OBJECT_STORE
         rows = _install(source, replace=replace, say=say, shared=shared)
     if shared:
@@ -133,7 +141,7 @@ def _install(source: Source, *, replace: bool, say: Say, shared: bool = False) -
                 with snapshots.as_default(database):
                     call_command("migrate", verbosity=0, skip_checks=True)
             say("Copying the rows.")
-            rows = _replace_rows(database, discarded)
+            rows = _replace_rows(database, discarded, source.told)
             for name in {*incoming, *doomed} - {*files, *discarded}:
                 if name in doomed:
                     home.delete(name)
@@ -169,13 +177,14 @@ def _copy(source: Source, name: str, *, present: bool) -> None:
         raise Refused(f"{name} came back from the store changed. Check the store, and try again.")
 
 
-def _replace_rows(database: Database, discarded: list[str]) -> int:
+def _replace_rows(database: Database, discarded: list[str], told: str) -> int:
     target, home = connections["default"], storages["home"]
     with target.constraint_checks_disabled(), transaction.atomic():
         rows = copy_rows(tables(apps), database, target)
         for model in (Hold, Pairing, Process):  # They tell of the source's store and processes.
             model._default_manager.all().delete()
         rescue(Job.objects.all(), "The installation was restored or moved.", crashed=False)
+        append(Event(via=Via.COMMAND, person=system_user(), kind=Kind.OTHER, text=told))
         keys = (name.removeprefix(stores.FILES) for name in discarded)
         Tombstone.objects.bulk_create((Tombstone(key=k, due_at=Now()) for k in keys), BATCH)
         stores.write(home, RESTORING, BytesIO())
