@@ -2,6 +2,8 @@ import json
 
 import numpy as np
 import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import storages
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 from PIL import Image, ImageDraw, ImageOps
@@ -167,14 +169,12 @@ def test_a_bad_file_is_named(query, content, suffix, message):
         query([content], suffix=suffix)
 
 
-def test_a_users_archetype_joins_the_library_and_leaves_with_its_file(
-    query, fissura, home, tmp_path
-):
-    (home / "catalogue/mine.toml").write_text(DOCUMENTED)
+def test_a_users_archetype_joins_the_library_and_leaves_with_its_file(query, fissura, tmp_path):
+    storages["home"].save("catalogue/mine.toml", ContentFile(DOCUMENTED.encode()))
     fissura("patterns", "--out", tmp_path / "made", "--archetype", "lintel", "--seed", 0)
     pattern = [next(tmp_path.glob("made/*.json")).read_bytes()]
     assert query(pattern, suffix=".json")[0]["matches"][0]["archetype"] == "lintel"
-    (home / "catalogue/mine.toml").unlink()
+    storages["home"].delete("catalogue/mine.toml")
     assert "lintel" not in {m["archetype"] for m in query(pattern, suffix=".json")[0]["matches"]}
 
 

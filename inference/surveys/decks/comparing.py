@@ -3,6 +3,7 @@
 from django.db.models import FloatField, Q
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
+from django.db.models.lookups import GreaterThan, LessThan
 
 from fissura.errors import Refused
 from inference.decks.growth import Growth, compare
@@ -20,13 +21,12 @@ def earlier_surveys(deck: Deck) -> list[Deck]:
     if not deck.site.on_earth:
         return []
     west, south, east, north = deck.facts["bounds"]
-    sides = {
-        side: Cast(KT(f"facts__bounds__{number}"), FloatField())
-        for number, side in enumerate(("west", "south", "east", "north"))
-    }
-    others = Deck.objects.exclude(pk=deck.pk).filter(assessment__isnull=False, demo=deck.demo)
-    near = others.alias(**sides).filter(
-        west__lt=east, south__lt=north, east__gt=west, north__gt=south
+    left, bottom, right, top = (Cast(KT(f"facts__bounds__{n}"), FloatField()) for n in range(4))
+    near = Deck.objects.exclude(pk=deck.pk).filter(
+        *(LessThan(left, east), LessThan(bottom, north)),
+        *(GreaterThan(right, west), GreaterThan(top, south)),
+        assessment__isnull=False,
+        demo=deck.demo,
     )
     if deck.taken_on:
         near = near.filter(Q(taken_on=None) | Q(taken_on__lte=deck.taken_on))
