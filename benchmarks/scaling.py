@@ -1,7 +1,8 @@
 """Simulated brick tunnels on the team stack, with one worker and then with two.
 
 Each worker has a core, a thread and a folder of its own. A time runs from the end of the upload
-until every job of the survey has ended. `SCALING_LENGTH_M` changes the tunnels' length.
+until every job of the survey has ended. Before each round, every worker gets a small survey that is
+not timed. `SCALING_LENGTH_M` changes the tunnels' length.
 """
 
 import hashlib
@@ -35,8 +36,9 @@ def main() -> None:
     table("Survey", "Pixels", "One worker", "Two workers", "Ratio", "Identical", "Workers' CPU")
     with tempfile.TemporaryDirectory() as scratch, Stack() as stack:
         surveys = _surveys(folder := Path(scratch))
+        small = Scan(length_m=3, spacing_m=0.012).write(folder / "small.laz")
         sources = os.pathsep.join(map(str, [ROOT, ROOT / "platform"]))
-        web = BenchServer(folder, PYTHONPATH=sources, **stack.settings())
+        web = BenchServer(folder, program=FISSURA, PYTHONPATH=sources, **stack.settings())
         with _running(web, "web", "--no-demo", "--processes=1", f"--port={web.port}") as process:
             wait_until_up(process, web.port, "/healthz")
             client, rounds = Client(web), []
@@ -44,6 +46,7 @@ def main() -> None:
                 workers = []
                 for core in cores:
                     workers.append(started.enter_context(_worker(web, core)))
+                    _warm_up(client, len(workers), small)
                     rounds.append([_timed(client, workers, *survey) for survey in surveys.values()])
         for name, one, two in zip(surveys, *rounds, strict=True):
             row(
@@ -101,15 +104,29 @@ def _worker(web: BenchServer, core: int) -> Iterator[int]:
         yield one.pid
 
 
+def _warm_up(client: Client, workers: int, scan: Path) -> None:
+    sent = []
+    for _ in range(workers):
+        client.upload(scan, pixel_mm=12)
+        sent.append(client.survey)
+    for survey in sent:
+        client.survey = survey
+        _see_out(client)
+
+
+def _see_out(client: Client) -> None:
+    while {job["state"] for job in client.survey["jobs"]} != {"done"}:
+        assert all(job["state"] != "failed" for job in client.survey["jobs"]), client.survey["jobs"]
+        time.sleep(0.5)
+        client.survey = client.call("GET", f"/api{client.survey['url']}")
+
+
 def _timed(
     client: Client, workers: list[int], path: Path, settings: dict[str, Any]
 ) -> dict[str, Any]:
     client.upload(path, **settings)
     began, used = time.monotonic(), sum(map(cpu_seconds, workers))
-    while {job["state"] for job in client.survey["jobs"]} != {"done"}:
-        assert all(job["state"] != "failed" for job in client.survey["jobs"]), client.survey["jobs"]
-        time.sleep(0.5)
-        client.survey = client.call("GET", f"/api{client.survey['url']}")
+    _see_out(client)
     found = {"s": time.monotonic() - began, "cpu_s": sum(map(cpu_seconds, workers)) - used}
     code = f"from benchmarks.scaling import digest; print(digest({client.survey['id']}))"
     return found | {"shape": client.survey["facts"]["shape"], "digest": client.server.python(code)}
