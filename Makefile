@@ -3,22 +3,27 @@ PORT ?= 8000
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint requirements.lock
 
-.PHONY: run test install debian lint bench lock
+.PHONY: run test install programs lint bench lock
 
 run: .venv/.installed frontend/static/app.js
 	@exec $(BIN)/fissura serve --port $(PORT)
 
 # The tests start many processes, which should not each compile the source.
-# Three workers keep two cores busy while a test waits for its server.
-test: install debian
+# Three workers keep two cores busy while a test waits for its server. A fourth process runs the
+# tests of the team's stack.
+test: install programs
 	@$(BIN)/python tests/chromium.py
 	@$(BIN)/python -m compileall -q platform crackgen labelling inference
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
+	@export OMP_NUM_THREADS=1; report=$$(mktemp); \
+	FISSURA_TEST_STACK=team $(BIN)/pytest -m "both_stacks or team" > $$report 2>&1 & team=$$!; \
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder; embedded=$$?; \
+	wait $$team; team=$$?; \
+	echo "On PostgreSQL, Redis and S3:"; cat $$report; rm $$report; exit $$((embedded + team))
 
 install: .venv/.installed-dev frontend/static/app.js
 
-debian:
-	@$(PYTHON) tests/debian.py
+programs:
+	@$(PYTHON) -m tests.programs
 
 lint: install
 	$(BIN)/ruff check

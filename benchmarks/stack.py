@@ -18,16 +18,10 @@ import psycopg
 import redis
 from botocore.config import Config
 
+from benchmarks.programs import find
 from benchmarks.server import free_port
 
-SERVERS = Path(__file__).parent.parent / ".servers" / "bin"
 BUCKET = "fissura"
-
-
-def find(program: str) -> str | None:
-    """On the path, where Debian keeps PostgreSQL, or where tests/servers.py installs SeaweedFS."""
-    folders = [os.environ["PATH"], *Path("/usr/lib/postgresql").glob("*/bin"), SERVERS]
-    return shutil.which(program, path=os.pathsep.join(map(str, folders)))
 
 
 class Daemon:
@@ -42,7 +36,7 @@ class Daemon:
 
     def spawn(self, program: str, *arguments: object) -> "subprocess.Popen[bytes]":
         if not (path := find(program)):
-            raise RuntimeError(f"{program} is not installed. Run tests/servers.py.")
+            raise RuntimeError(f"{program} is not installed. Run `make programs`.")
         with (self.folder / "log").open("a") as log:
             return subprocess.Popen(
                 [path, *map(str, arguments)],

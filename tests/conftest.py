@@ -27,6 +27,12 @@ BOTH_STACKS = Path(__file__).with_name("both_stacks.txt").read_text().split()
 """Files and tests that cover each app's main flow. They get the mark `both_stacks`."""
 
 
+def pytest_sessionstart():
+    if os.environ.get("FISSURA_TEST_STACK") and not settings.TEAM:
+        reason = "The team's stack is not tested: install PostgreSQL, Redis and SeaweedFS."
+        pytest.exit(reason, returncode=bool(os.environ.get("CI")))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     with loading_for_good():

@@ -5,6 +5,8 @@ import json
 import os
 import tempfile
 
+from benchmarks.programs import OF_A_TEAM, find
+
 # Whatever the developer has set, tests never touch a real installation.
 _home = tempfile.TemporaryDirectory(prefix="fissura-tests-")
 for name in [*os.environ]:
@@ -13,7 +15,7 @@ for name in [*os.environ]:
 os.environ["FISSURA_HOME"] = _home.name
 
 TEAM = {}
-if os.environ.get("FISSURA_TEST_STACK") == "team":
+if os.environ.get("FISSURA_TEST_STACK") == "team" and all(map(find, OF_A_TEAM)):
     if "FISSURA_TEST_SERVERS" not in os.environ:  # The processes of one run share them.
         from benchmarks.stack import Stack
 

@@ -1,7 +1,7 @@
 /** Sends a survey's files a piece at a time, and goes on from wherever the server has got to. */
 
 import { byId, say } from "./page";
-import { call, RETRY_MS, reasonOf, SignedOut } from "./server";
+import { call, RETRY_MS, reasonOf, SignedOut, Unavailable } from "./server";
 
 interface Upload {
   id: number;
@@ -81,7 +81,8 @@ async function send(survey: Survey, files: File[]): Promise<void> {
         Object.assign(upload, await answer(await call("PUT", path, new Blob([content]))));
       } catch (error) {
         if (error instanceof Refusal || error instanceof SignedOut) throw error;
-        say(news, "The server is not answering. The upload will go on when it does.");
+        const cause = error instanceof Unavailable ? error.message : "The server is not answering.";
+        say(news, `${cause} The upload will go on by itself.`);
         await new Promise((resume) => setTimeout(resume, RETRY_MS));
         continue;
       }
@@ -113,7 +114,7 @@ form.addEventListener("submit", async (event) => {
       error instanceof SignedOut
         ? "You have been signed out. Sign in in another tab, and try again."
         : "The server is not answering. Try again.";
-    say(fault, error instanceof Refusal ? error.message : lost);
+    say(fault, error instanceof Refusal || error instanceof Unavailable ? error.message : lost);
     window.removeEventListener("beforeunload", stay);
     form.ariaBusy = null;
   }

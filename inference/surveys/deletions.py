@@ -43,9 +43,7 @@ def of_survey(survey: Survey) -> Deletion:
         goes={**work_on(this), "job(s)": Job.objects.filter(subject=survey.subject)},
         stays={
             "model(s) tuned on it": tuned_on(this),
-            "later survey(s) compared with it": Deck.objects.filter(
-                earlier=survey.pk
-            ),
+            "later survey(s) compared with it": Deck.objects.filter(earlier=survey.pk),
         },
         note="Its maps go with it.",
     )

@@ -26,6 +26,7 @@ Usage: fissura COMMAND [options]
   thermal     Convert thermal files to degrees C, keeping the GPS tags of frames
   evaluate    Score a segmentation model on labelled images, and calibrate its risk
   experiment  Run a paper's experiment on labelled or simulated data
+  catalogue   Add your own archetypes and facades, for every machine
   backup      Write the whole installation to one file, while it runs
   restore     Bring a backup back, on either stack
   move        Take an embedded installation to PostgreSQL and an object store

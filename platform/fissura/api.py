@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 from fissura.accounts.models import Role
 from fissura.errors import Refused
 from fissura.limits import too_large
+from fissura.outages import outage_behind
 
 DEEPEST_JSON = 32
 NO_TEXT = re.compile("[\0\ud800-\udfff]")
@@ -44,6 +45,8 @@ class RoleView(APIView):
     parser_classes: Sequence[type[BaseParser]] = [PlainJSONParser, FormParser, MultiPartParser]
 
     def handle_exception(self, exc: Exception) -> Response:
+        if outage_behind(exc):
+            raise exc  # The middleware answers.
         if isinstance(exc, Refused):
             return Response({"detail": str(exc)}, 409)
         if isinstance(exc, RequestDataTooBig):

@@ -6,9 +6,11 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
+from django.db import DatabaseError
 
 from fissura.errors import Refused
 from fissura.home import prepare_home
+from fissura.outages import outage_behind
 
 
 class FissuraCommand(BaseCommand):
@@ -26,8 +28,11 @@ class FissuraCommand(BaseCommand):
             if self.needs_home:
                 set_up_home()
             return super().execute(*args, **options)
-        except Refused as error:
-            raise CommandError(error) from error
+        except Exception as error:
+            if not (reason := outage_behind(error)) and not isinstance(error, Refused):
+                raise
+            said = f" ({str(error).strip()})" * isinstance(error, DatabaseError)
+            raise CommandError(f"{reason or error}{said}") from error
 
     def progress(self, message: str) -> None:
         self.stderr.write(message, style_func=str)

@@ -77,7 +77,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "fissura.accounts.access.DenyByDefault",
     "fissura.audit.recording.RecordChanges",
-    "fissura.errors.ShowRefusals",
+    "fissura.refusals.ShowRefusals",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "fissura.site.urls"

@@ -67,14 +67,14 @@ def broker(url: str, home: Path) -> Settings:
             "CELERY_BROKER_URL": "filesystem://localhost",
             "CELERY_BROKER_TRANSPORT": "fissura.jobs.broker:Transport",
             "CELERY_BROKER_TRANSPORT_OPTIONS": {
-                "folder": str(home / "broker"),
+                "folder": str(home / "messages"),
                 "polling_interval": 0.02,
             },
         }
     _require("FISSURA_BROKER_URL", url, "redis://:PASSWORD@HOST/0", "redis", "rediss")
     return {
         "CELERY_BROKER_URL": url,
-        # A page does not wait for a broker that is down, since the sweep repeats lost messages.
+        # A page does not wait for a broker that is down, since housekeeping repeats lost messages.
         "CELERY_BROKER_TRANSPORT_OPTIONS": {
             "max_retries": 0,
             "socket_connect_timeout": 2,

@@ -48,8 +48,7 @@ def _save(key: str, content: "File[Any] | bytes") -> None:
     if settings.OBJECT_STORE:
         default_storage.save(key, file)
         return
-    if file.size > room_bytes():
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    _require_room(file.size)
     try:
         default_storage.save(key, file)
         for path in (local_path(key), local_path(key).parent):
@@ -65,6 +64,11 @@ def room_bytes() -> int:
     return max(0, shutil.disk_usage(settings.HOME).free - RESERVE_BYTES)
 
 
+def _require_room(size: int) -> None:
+    if size > room_bytes():
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 @contextmanager
 def stored(folder: str, paths: Iterable[Path]) -> Iterator[dict[str, str]]:
     """Stores the files, then yields their keys by their names in the transaction to publish them.
@@ -72,6 +76,7 @@ def stored(folder: str, paths: Iterable[Path]) -> Iterator[dict[str, str]]:
     Each has a tombstone until that commits, so none is left behind, and none is lost if the
     connection breaks before the commit is confirmed.
     """
+    _require_room(1)  # Not every library that wrote these would have said that the disk was full.
     keys = {path: _new_key(folder, path.name) for path in paths}
     Tombstone.objects.bulk_create(
         Tombstone(key=key, due_at=Now() + UNPUBLISHED) for key in keys.values()
@@ -104,6 +109,9 @@ def scratch() -> Iterator[Path]:
         folder.mkdir()
         try:
             yield folder
+        except Exception:
+            _require_room(1)  # The true cause, which can no longer be seen once the folder is gone.
+            raise
         finally:
             shutil.rmtree(folder)
 

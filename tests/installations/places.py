@@ -76,6 +76,6 @@ def all_files(folder=""):
         if not name.endswith(".lock") and name != "expected.json":
             with storages["home"].open(folder + name) as file:
                 found[folder + name] = hashlib.sha256(file.read()).hexdigest()
-    for name in {*folders} - {"database", "scratch", "broker", "cache", "pairing"}:
+    for name in {*folders} - {"database", "scratch", "messages", "cache", "pairing"}:
         found |= all_files(f"{folder}{name}/")
     return found

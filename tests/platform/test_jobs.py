@@ -13,7 +13,7 @@ from fissura.jobs.broker import Transport
 from fissura.jobs.models import Job
 from fissura.jobs.running import run_job
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
 
 
 @pytest.fixture
@@ -100,13 +100,11 @@ def test_a_failure_is_readable_and_can_be_retried(job_of, admin, error, message)
     assert (Job.objects.get().state, job.log.filter(text="A result").count()) == ("done", 1)
 
 
-def test_only_claimed_attempts_count_toward_giving_up(job_of, django_capture_on_commit_callbacks):
+def test_only_claimed_attempts_count_toward_giving_up(job_of):
     job_of(finish)
-    with django_capture_on_commit_callbacks() as messages:
-        for _ in range(5):
-            fall_silent()
-            actions.sweep()
-    assert len(messages) == 5
+    for _ in range(5):
+        fall_silent()
+        actions.sweep()
     states = []
     for _ in range(actions.MAX_CRASHES):
         Job.objects.update(state="running")

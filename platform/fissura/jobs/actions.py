@@ -1,22 +1,25 @@
 """Starting, stopping and rescuing jobs."""
 
+import logging
 import time
 from collections.abc import Callable
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.models import STOPPED, Job, JobQuerySet, Queue, State
-from fissura.jobs.running import HEARTBEAT_S, Run, Superseded, run_job
+from fissura.jobs.running import HEARTBEAT_S, run_job
 
 SILENCE = timedelta(seconds=10 * HEARTBEAT_S)
 MAX_CRASHES = 3
+
+logger = logging.getLogger(__name__)
 
 
 def new_job(
@@ -42,12 +45,20 @@ def new_job(
 
 
 def wake(job: Job) -> Job:
-    """Tell a worker, once the job is committed. If the message is lost, the sweep repeats it."""
-    from fissura.celery import app  # Slow to import, and most commands send nothing.
-
-    send = partial(app.send_task, "fissura.run_job", [job.pk], queue=job.queue)
-    transaction.on_commit(lambda: send(), robust=True)
+    """Tell a worker, once the job is committed. If the message is lost, housekeeping repeats it."""
+    transaction.on_commit(lambda: wake_queue(job.queue), robust=True)
     return job
+
+
+def wake_queue(queue: str) -> None:
+    from kombu.exceptions import OperationalError  # Slow to import, and most commands send nothing.
+
+    from fissura.celery import app
+
+    try:
+        app.send_task("fissura.run_waiting", [queue], queue=queue)
+    except (OperationalError, OSError) as error:
+        logger.warning("No worker could be woken, so the job will start late: %s", error)
 
 
 def run_inline(job: Job, echo: Callable[[str], None] | None = None) -> Job:
@@ -73,14 +84,6 @@ def see_through(job: Job, echo: Callable[[str], None] | None = None) -> None:
             time.sleep(0.1)
 
 
-def give_way(run: Run) -> None:
-    """If another job is waiting for this worker, stop and queue behind it. The job must resume."""
-    if Job.objects.filter(queue=run.job.queue, state=State.QUEUED).exists():
-        with run.writing(state=State.QUEUED):
-            wake(run.job)
-        raise Superseded
-
-
 def wait_for(job: Job, *, seconds: float) -> Job:
     deadline = time.monotonic() + seconds
     while job.unfinished and time.monotonic() < deadline:
@@ -98,7 +101,7 @@ def cancel(job: Job) -> None:
 def retry(job: Job) -> None:
     """A job that had fanned out queues its unfinished parts when it comes to them again."""
     stopped = Job.objects.filter(pk=job.pk, state__in=STOPPED)
-    if stopped.update(state=State.QUEUED, crashes=0, message="", ended_at=None):
+    if stopped.update(state=State.QUEUED, crashes=0, message="", heard_at=Now(), ended_at=None):
         job.log.create(text="Queued again.")
         wake(job)
 
@@ -126,13 +129,5 @@ def _resume_or_give_up(job: Job, cause: str) -> None:
 
 
 def sweep() -> None:
-    """Rescue the jobs whose heartbeat has stopped, and wake a worker for those that nobody took."""
-    silent = Job.objects.filter(
-        state__in=[State.QUEUED, State.RUNNING], heard_at__lt=timezone.now() - SILENCE
-    )
-    if not silent.exists():
-        return
-    rescue(silent, "Its worker stopped answering.")
-    for job in silent.filter(state=State.QUEUED):
-        if silent.filter(pk=job.pk).update(heard_at=timezone.now()):
-            wake(job)
+    """Rescue the jobs whose heartbeat has stopped. Only the database's clock counts."""
+    rescue(Job.objects.filter(heard_at__lt=Now() - SILENCE), "Its worker stopped answering.")

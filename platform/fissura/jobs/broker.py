@@ -32,7 +32,7 @@ class Channel(virtual.Channel):
                 path.unlink()  # Of several workers, only one succeeds at this.
             except FileNotFoundError:
                 continue
-            if text:  # A power cut can leave a file empty. The sweep sends that job again.
+            if text:  # A power cut can leave a file empty. Housekeeping sends another.
                 return loads(text)
         raise Empty
 

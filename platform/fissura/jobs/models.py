@@ -112,7 +112,7 @@ class Job(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
     heard_at = models.DateTimeField(default=timezone.now)
-    """The last heartbeat or, while the job waits, the last time that a worker was woken for it."""
+    """The last heartbeat or, while the job waits, when it began to wait."""
     ended_at = models.DateTimeField(null=True)
 
     objects = JobQuerySet.as_manager()

@@ -4,12 +4,14 @@ import logging
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection, transaction
 from django.db.models import F
+from django.db.models.functions import Greatest, Now
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -17,8 +19,10 @@ from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.models import Job, LogLine, State
 from fissura.locks import lock
+from fissura.outages import NO_DATABASE, outage_behind
 
 HEARTBEAT_S = 2.0
+RECONNECTING_S = 60
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +43,7 @@ class Run:
 
     def write(self, **changes: Any) -> None:
         mine = Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=State.RUNNING)
-        if not mine.update(heard_at=timezone.now(), **changes):
+        if not mine.update(heard_at=Greatest("heard_at", Now()), **changes):
             raise Superseded
 
     @contextmanager
@@ -49,7 +53,10 @@ class Run:
             if self.job.subject:
                 lock(self.job.subject)
             self.write(**changes)
+            began = time.monotonic()
             yield
+            if time.monotonic() - began > HEARTBEAT_S:  # The heartbeat had to wait for this.
+                Job.objects.filter(pk=self.job.pk).update(heard_at=Now())
 
     def report(self, text: str, **changes: Any) -> None:
         """Add a line to the log. `progress`, from 0 to 1, and `curves` may change with it."""
@@ -113,7 +120,7 @@ def run_job(job_id: int, *, echo: Callable[[str], None] | None = None) -> None:
             progress_at_start=F("progress"),
             message="",
             started_at=now,
-            heard_at=now,
+            heard_at=Now(),
         ):
             return
         run = Run(Job.objects.get(pk=job_id), echo or logger.info)
@@ -123,20 +130,38 @@ def run_job(job_id: int, *, echo: Callable[[str], None] | None = None) -> None:
         except Superseded:
             raise
         except Exception as error:
-            message = _explain(error)
-            with transaction.atomic():
-                run.job.lock_parent()
-                run.write()
-                run.job.fail(message)
+            _end_badly(run, _explain(error))
 
 
 def _explain(error: Exception) -> str:
+    if outage := outage_behind(error):
+        logger.warning("A job stopped: %r", error)
+        return outage
     if isinstance(error, Refused):
         return str(error)
     logger.exception("A job failed")
-    if isinstance(error, MemoryError):
-        return "The worker ran out of memory. Try a smaller job, or a larger machine."
     return f"It failed unexpectedly ({type(error).__name__}: {error}). The server's log says where."
+
+
+def _end_badly(run: Run, message: str) -> None:
+    """If the database stays away for longer than this waits, the sweep finds the job."""
+    from fissura.jobs.actions import rescue  # It imports this module.
+
+    for seconds_left in reversed(range(RECONNECTING_S)):
+        try:
+            with transaction.atomic():
+                run.job.lock_parent()
+                run.write()
+                if message == NO_DATABASE:
+                    rescue(Job.objects.filter(pk=run.job.pk), "The database stopped answering.")
+                else:
+                    run.job.fail(message)
+            return
+        except Error:
+            if not seconds_left:
+                raise
+            connection.close()
+            time.sleep(1)
 
 
 @contextmanager
@@ -146,9 +171,11 @@ def _heartbeat(run: Run) -> Iterator[None]:
     def beat() -> None:
         with suppress(Superseded):
             while not ended.wait(HEARTBEAT_S):
-                with suppress(DatabaseError):  # A busy database may take the next beat.
+                try:
                     run.write()
                     run.job.advance_parent()
+                except Error:  # A database that is busy, or restarting, may take the next beat.
+                    connection.close()
         connection.close()
 
     threading.Thread(target=beat, daemon=True).start()

@@ -5,7 +5,9 @@ import signal
 import sys
 import threading
 import warnings
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 from fissura.loading import loading_for_good
 
@@ -44,6 +46,8 @@ def web(host: str, port: str, processes: str) -> None:
 
 def worker(queue: str) -> None:
     os.nice(NICENESS[queue])
+    with suppress(OSError):  # When memory runs out, Linux then kills a job, and not the web server.
+        Path("/proc/self/oom_score_adj").write_text(str(50 * NICENESS[queue]))
     if queue == "serve":
         os.environ.setdefault("OMP_NUM_THREADS", "1")  # A query is too small to share out.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -60,7 +64,7 @@ def worker(queue: str) -> None:
         from inference.library.answering import warm_up
 
         warm_up()
-    # Celery's advice against root is about pickled messages. These are JSON, and hold only an id.
+    # Celery's advice against root is about pickled messages. These are JSON, and name a queue.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", "--pool=solo", f"--queues={queue}", *alone])

@@ -12,20 +12,23 @@ from django.utils import timezone
 
 from fissura.files import cache
 from fissura.files.purging import purge
-from fissura.jobs.actions import sweep
+from fissura.jobs.actions import sweep, wake_queue
 from fissura.jobs.models import Job, State
 from fissura.workers.models import Process
+from fissura.workers.queues import idle
 
 REMEMBERED = timedelta(days=1)
 """How long the page of workers shows one that went silent."""
 LONGEST_REQUEST = timedelta(minutes=30)
+DESCRIPTION = ["name", "machine", "role", "device", "version", "started_at"]
 
 logger = logging.getLogger(__name__)
 
 
 def keep_house(processes: Sequence[Process], *, thoroughly: bool) -> None:
     """A chore that fails is tried again next time, and does not keep the others from running."""
-    chores = [lambda: _vouch_for(processes), sweep, lambda: purge(batches=5)]
+    chores = [lambda: _vouch_for(processes), sweep, lambda: _rouse(processes)]
+    chores.append(lambda: purge(batches=5))
     for chore in [*chores, _tidy] if thoroughly else chores:
         try:
             chore()
@@ -44,7 +47,11 @@ def _vouch_for(processes: Sequence[Process]) -> None:
     )
 
 
-DESCRIPTION = ["name", "machine", "role", "device", "version", "started_at"]
+def _rouse(processes: Sequence[Process]) -> None:
+    """Makes up for lost messages."""
+    waiting = Job.objects.filter(state=State.QUEUED).values("queue")
+    for worker in idle(Process.objects.filter(pk__in=[p.pk for p in processes], role__in=waiting)):
+        wake_queue(worker.role)
 
 
 def _tidy() -> None:
