@@ -1,5 +1,7 @@
 """A tunnel's centreline, and the coordinates that it gives to points."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
@@ -32,15 +34,19 @@ class Centreline:
         """One over the radius of the curve, positive to the right."""
         self._corner = knots[:2].min(axis=1, keepdims=True) - 20
         self._cell_m = (np.ptp(knots[:2], axis=1).max() + 40) / MAP_CELLS
-        middles = (np.indices((MAP_CELLS, MAP_CELLS)).reshape(2, -1) + 0.5) * self._cell_m
-        every = max(1, int(min(self._cell_m, 1) / STEP_M), 25)
-        tree = KDTree((self.centres[:2, ::every] - self._corner).T)
-        distances, nearest = tree.query(middles.T, distance_upper_bound=20 + self._cell_m)
-        self._map = np.where(np.isfinite(distances), nearest * every, 0)
         self._ahead, self._right, self._up = (
             np.vstack([axis, (axis * self.centres).sum(axis=0)])
             for axis in (self.ahead, self.right, self.up)
         )
+
+    @cached_property
+    def _map(self) -> NDArray[np.intp]:
+        """It takes a fifth of a second, and only `locate` needs it."""
+        middles = (np.indices((MAP_CELLS, MAP_CELLS)).reshape(2, -1) + 0.5) * self._cell_m
+        every = max(1, int(min(self._cell_m, 1) / STEP_M), 25)
+        tree = KDTree((self.centres[:2, ::every] - self._corner).T)
+        distances, nearest = tree.query(middles.T, distance_upper_bound=20 + self._cell_m)
+        return np.where(np.isfinite(distances), nearest * every, 0)
 
     def locate(self, points: Points) -> tuple[Values, Singles, Singles]:
         """How far along each point lies, its angle from the crown to the right, and its radius."""
