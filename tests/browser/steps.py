@@ -24,6 +24,11 @@ def create_account(page, link, name):
     expect(page.get_by_role("heading", name=f"Welcome, {name}")).to_be_visible()
 
 
+def wait_for_jobs(page):
+    """Until a survey's jobs end, its page may reload itself in the middle of any step."""
+    expect(page.locator("#progress[hx-get], #progress[hx-post]")).to_have_count(0, timeout=180_000)
+
+
 def pair_shown(page):
     """The assignment on the screen, once there is one."""
     form = page.locator("#rating:not([inert])")

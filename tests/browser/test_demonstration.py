@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.server import Server
-from tests.browser.steps import create_account, follow, press
+from tests.browser.steps import create_account, follow, press, wait_for_jobs
 from tests.support import NEW_MODEL, eventually
 
 PAGES = {
@@ -63,6 +63,7 @@ def test_every_page_is_filled_and_accessible(demonstration, new_page, inspect, t
     )
     for name in names:
         assert page.goto(server.url + PAGES[name]).ok
+        wait_for_jobs(page)
         assert page.evaluate(
             "[...document.images].every(i => i.naturalWidth || i.loading == 'lazy')"
         )

@@ -1,5 +1,4 @@
 import csv
-from itertools import count
 
 import pytest
 from playwright.sync_api import expect
@@ -7,21 +6,26 @@ from playwright.sync_api import expect
 from tests.browser.steps import pair_shown, press, rate_by_key
 from tests.support import PASSWORD, eventually
 
-numbers = count()
+PREPARE = """
+from io import StringIO
+from django.core.management import call_command
+call_command("adduser", "admin", role="admin", token=True)
+call_command("campaign", "walls", pairs=40, repeats=0, stdout=StringIO())
+for number in range(10): call_command("adduser", f"rater-{number}", role="rater", campaign="walls")
+"""
 
 
 @pytest.fixture(scope="module")
 def server(shared_server):
-    shared_server.admin = shared_server.run("adduser", "admin", "--role", "admin", "--token")
-    shared_server.run("campaign", "walls", "--pairs", 40, "--repeats", 0)
+    shared_server.admin, *links = shared_server.python(PREPARE).split()
+    shared_server.raters = ((f"rater-{number}", link) for number, link in enumerate(links))
     return shared_server
 
 
 @pytest.fixture
 def page(server, new_page):
     """A new rater's page at the first pair. `stored()` gives the server's rows for that rater."""
-    name, page = f"rater-{next(numbers)}", new_page()
-    link = server.run("adduser", name, "--role", "rater", "--campaign", "walls")
+    (name, link), page = next(server.raters), new_page()
     page.goto(link.replace("8000", str(server.port), 1))
     page.get_by_label("New password", exact=True).fill(PASSWORD)
     page.get_by_label("confirmation").fill(PASSWORD)

@@ -24,7 +24,7 @@ def test_from_photos_and_masks_to_an_active_model(signed_in, inspect, data):
 
     follow(page, "Train")
     page.get_by_label("Start from").select_option("2")
-    page.get_by_label("Time budget").fill("0.2")
+    page.get_by_label("Time budget").fill("0.1")
     inspect(page, "masks-train")
     press(page, "Start training")
     expect(page.get_by_role("heading", name="Predictions so far")).to_be_visible()

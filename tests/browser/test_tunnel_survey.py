@@ -4,7 +4,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from inference.tunnels.simulation.scans import Scan
-from tests.browser.steps import follow, press
+from tests.browser.steps import follow, press, wait_for_jobs
 from tests.inference.surveys.test_outputs import text_of
 from tests.support import eventually
 
@@ -81,6 +81,7 @@ def test_from_a_laz_to_a_correction_to_the_report(signed_in, new_page, inspect, 
     page.keyboard.press("j")
     follow(page, "Blocks")
     page.unroute_all()
+    wait_for_jobs(page)
     inspect(page, "survey-blocks")
     page.go_back()
     expect(steps_of(page).first).to_contain_text("3. Drew a joint: ann")
