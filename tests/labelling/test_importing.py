@@ -104,7 +104,10 @@ def test_anonymous_ids_that_differ_between_exports_are_not_new_raters(bring):
     assert sorted(campaign.raters.values_list("answered", flat=True)) == [1, 2]
 
 
-def test_a_campaign_goes_to_zooniverse_and_comes_back_to_be_trained_on(bring, admin, fissura):
+def test_a_campaign_goes_to_zooniverse_and_comes_back_to_be_trained_on(
+    bring, admin, fissura, monkeypatch
+):
+    monkeypatch.setattr("inference.similarity.stock.PER_ARCHETYPE", 4)
     make_campaign(8)
     archive = zipfile.ZipFile(
         io.BytesIO(admin.get("/api/campaigns/walls/zooniverse.zip").getvalue())

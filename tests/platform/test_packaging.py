@@ -35,8 +35,8 @@ def repository(tmp_path_factory, pytestconfig):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_serves_pages_and_answers_queries(repository, tmp_path, source):
+@pytest.mark.parametrize(("source", "command"), [("wheel", "serve"), ("git", "web")])
+def test_an_installed_copy_serves_pages_and_answers_queries(repository, tmp_path, source, command):
     venv.create(tmp_path / "venv")
     # A path in a .pth file brings the dependencies, but not the editable Fissura among them.
     (packages,) = tmp_path.glob("venv/lib/*/site-packages")
@@ -48,9 +48,8 @@ def test_an_installed_copy_serves_pages_and_answers_queries(repository, tmp_path
         subprocess.run([*pip, "wheel", *offline, "-w", tmp_path, repository], check=True)
         (target,) = tmp_path.glob("*.whl")
     subprocess.run([*pip, "install", *offline, "--ignore-installed", target], check=True)
-    with Server(
-        with_small_library(tmp_path), "--no-demo", program=tmp_path / "venv/bin/fissura"
-    ) as server:
+    home, program = with_small_library(tmp_path), tmp_path / "venv/bin/fissura"
+    with Server(home, "--no-demo", "--processes", "1", program=program, command=command) as server:
         assert server.python("import crackgen; print(crackgen.__file__)").startswith(str(packages))
         for path in ("/login/", "/static/app.css", "/static/rate.js"):
             assert server.call("GET", path)[0] == 200

@@ -106,7 +106,7 @@ def test_a_long_png_runs_in_the_memory_of_a_short_one(tmp_path):
     strip, peaks = photo(joints(2000, 1000, course=100, brick=250, joint=16)), []
     for repeats in (4, 27):
         Image.fromarray(np.tile(strip, (1, repeats, 1))).save(
-            tmp_path / "long.png", compress_level=1
+            tmp_path / "long.png", compress_level=0
         )
         options = ["--model", starter_of("mortar"), "--mcd", "0", "--tta", "0", "--out", tmp_path]
         options += ["--reduce", "3"]

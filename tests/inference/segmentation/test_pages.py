@@ -13,6 +13,8 @@ from inference.similarity.cards import STARTER
 from tests.inference.segmentation.walls import write_walls
 from tests.support import stored_keys
 
+pytestmark = pytest.mark.usefixtures("few_samples")
+
 
 def uploads(folder):
     return [SimpleUploadedFile(path.name, path.read_bytes()) for path in sorted(folder.iterdir())]
@@ -107,7 +109,7 @@ def test_training_resumes_and_the_result_is_compared_fairly(admin, work, dataset
         f"{address}train/", {"preset": "compact", "start": starter.pk, "minutes": 1, "seed": 0}
     )
     job = Job.objects.first()
-    job.arguments["recipe"] |= {"minutes": None, "steps": 4}
+    job.arguments["recipe"] |= {"minutes": None, "steps": 4, "batch": 4}
     job.save()
     with monkeypatch.context() as patch:
         patch.setattr(Run, "show", lambda run, jpeg: 1 / 0)

@@ -79,7 +79,7 @@ def test_the_fast_path_equals_a_plain_loop(
 def test_the_result_does_not_depend_on_the_tiling(mortar, wall, request, precision, error):
     if precision == "full":
         request.getfixturevalue("full_precision")
-    source = example(np.tile(wall, (2, 2, 1))[:779, :1001])
+    source = example(np.tile(wall, (2, 2, 1))[:779, :801])
     (small, first), (large, second) = (
         whole(source, mortar.network, Samples(mcd=2, tta=4), patches_a_side=side) for side in (1, 3)
     )

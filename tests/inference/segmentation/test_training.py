@@ -1,12 +1,14 @@
+import io
 import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 from PIL import Image
 
 from inference.errors import Unusable
@@ -21,6 +23,8 @@ from inference.segmentation.networks import build
 from inference.segmentation.recipes import PAPERS, Recipe, recipe_for
 from tests.inference.segmentation.walls import example, joints, photo, write_tiff, write_walls
 from tests.support import cannot_run
+
+pytestmark = pytest.mark.usefixtures("few_samples")
 
 MORTAR = KINDS["mortar"]
 WALLS = [
@@ -137,7 +141,9 @@ def test_the_classic_network_has_ronnebergers_size_and_imagenet_fills_the_encode
             assert torch.equal(value, before[name]) != name.startswith(("stem", "levels")), name
 
 
-def test_a_model_of_depth_learns_joints_in_spite_of_holes(tmp_path, fissura):
+def test_a_model_of_depth_learns_joints_in_spite_of_holes(tmp_path, fissura, monkeypatch):
+    smaller = partial(recipe_for, crop_px=96, batch=6)
+    monkeypatch.setattr("inference.registry.masks.command.recipe_for", smaller)
     for folder in ("images", "masks"):
         (tmp_path / folder).mkdir()
     mask = joints(200, 900)
@@ -157,20 +163,20 @@ def test_a_model_of_depth_learns_joints_in_spite_of_holes(tmp_path, fissura):
     assert read_card(tmp_path / "real").standing.startswith("scored on")
 
 
-def test_the_command_resumes_after_a_kill_and_fine_tunes(tmp_path, fissura):
+def test_the_command_resumes_after_a_kill_and_fine_tunes(tmp_path):
     out = tmp_path / "models" / "tuned.safetensors"
     arguments = ["train", "mortar", *write_walls(tmp_path), "--from", starter_of("mortar")]
-    arguments += ["--out", out, "--steps", 40, "--credit", "Ours."]
+    arguments += ["--out", out, "--steps", 8, "--credit", "Ours."]
     with subprocess.Popen([sys.executable, "-m", "fissura", *map(str, arguments)]) as first:
         while not list(out.parent.glob("*.checkpoint")) and first.poll() is None:
             time.sleep(0.02)
         first.send_signal(signal.SIGKILL)
     assert not out.exists()
-    again = subprocess.run(first.args, capture_output=True, text=True, check=True)
-    assert "Resuming after round" in again.stderr
+    call_command(*map(str, arguments), stderr=(news := io.StringIO()))
+    assert "Resuming after round" in news.getvalue()
     assert [path.name for path in out.parent.glob("tuned*")] == [out.name]
     card, start = read_card(out), read_card(starter_of("mortar"))
-    assert card.history[-1].step == 40
+    assert card.history[-1].step == 8
     assert card.validation.scores["dice"] > 0.9
     assert card.credit == f"Ours. {start.credit}"
     assert set(card.fitted_on) > set(start.fitted_on)

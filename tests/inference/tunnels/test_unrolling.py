@@ -65,7 +65,8 @@ def test_a_pixel_maps_back_to_the_point_that_made_it(unrolled):
     chosen = rng.choice(np.flatnonzero(np.isfinite(depth)), 300)
     along, across, depth = (values.flat[chosen] for values in (along, across, depth))
     cloud = np.concatenate(list(scan.chunks()))
-    distances, nearest = KDTree(cloud).query(placed := lining.in_cloud(along, across, depth).T)
+    tree = KDTree(cloud, leafsize=256, balanced_tree=False, compact_nodes=False)  # Built quickly.
+    distances, nearest = tree.query(placed := lining.in_cloud(along, across, depth).T)
     assert np.median(distances) < 0.006
     assert abs((cloud[nearest] - placed).mean(axis=0)).max() < 0.001
     true = scan.on_lining(along, across, depth / 1000)
