@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from django.contrib import messages
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render, resolve_url
 
@@ -16,13 +16,17 @@ Rows = Mapping[str, QuerySet[Any]]
 """By what one is called, with the plural's ending in brackets, as in "patch(es)"."""
 
 
+class HasPage(Protocol):
+    def get_absolute_url(self) -> str: ...
+
+
 @dataclass(frozen=True)
 class Deletion:
     what: str
     carry_out: Callable[[], object]
-    back: Model | str
+    back: HasPage | str
     """Where to go if it is kept."""
-    then: Model | str = ""
+    then: HasPage | str = ""
     """Where to go once it is gone, if that is elsewhere."""
     goes: Rows = field(default_factory=dict)
     stays: Rows = field(default_factory=dict)

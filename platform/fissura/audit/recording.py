@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import Error
 from django.http import HttpRequest, HttpResponse
 from django.utils.module_loading import import_string
 
@@ -59,7 +61,8 @@ def _record(name: str, wording: Wording, change: Change, event: Event, *, failed
         text = wording.text if isinstance(wording.text, str) else wording.text(change)
         text = text.format(**change._asdict())
         account = wording.account(change)
-    except KeyError:  # It stopped before it had made what the wording names.
+    except (KeyError, AttributeError, ObjectDoesNotExist, Error):
+        # It stopped before it had made what the wording names, or that has gone meanwhile.
         text, account, failed = f"Began a change through {name}", None, True
     if account and not account.assesses:
         event.rater = account.pk
