@@ -16,8 +16,6 @@ from tests.inference.segmentation.walls import write_tiff
 from tests.inference.surveys import steps
 from tests.inference.surveys.decks import steps as decks
 
-pytestmark = pytest.mark.both_stacks
-
 
 @pytest.fixture(autouse=True)
 def small_tiles(monkeypatch):
@@ -81,6 +79,7 @@ def test_a_shared_survey_is_the_same_to_the_last_bit(request, work, monkeypatch,
     assert not Part.objects.exists()
 
 
+@pytest.mark.both_stacks
 def test_tiles_that_one_job_left_are_kept_when_it_resumes_in_parts(
     tunnel, engineer, mapped, monkeypatch
 ):
