@@ -19,6 +19,8 @@ PRELOADED = {
     "train": [],
 }
 """These take seconds to import, which the first query or survey should not wait for."""
+BACKGROUND_POLLING_S = 0.1
+"""Looking for files as often as the worker of queries does would take 1.5 % of an idle core."""
 
 
 def _end_with_supervisor() -> None:
@@ -64,6 +66,8 @@ def worker(queue: str) -> None:
         from inference.library.answering import warm_up
 
         warm_up()
+    elif "polling_interval" in app.conf.broker_transport_options:
+        app.conf.broker_transport_options["polling_interval"] = BACKGROUND_POLLING_S
     # Celery's advice against root is about pickled messages. These are JSON, and name a queue.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
