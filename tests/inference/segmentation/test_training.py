@@ -153,7 +153,7 @@ def test_a_model_of_depth_learns_joints_in_spite_of_holes(tmp_path, fissura, mon
     Image.fromarray(mask).save(tmp_path / "masks/lining.png")
     folders = ["--images", tmp_path / "images", "--masks", tmp_path / "masks"]
     said = fissura(
-        "train", "joints", *folders, "--out", tmp_path / "m", "--steps", 80, "--simulated"
+        "train", "joints", *folders, "--out", tmp_path / "m", "--steps", 60, "--simulated"
     )
     assert "not validated on real structures" in said
     assert read_card(tmp_path / "m").validation.scores["dice"] > 0.85
