@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import DatabaseError
 
+from fissura.audit.recording import recording_command
 from fissura.errors import Refused
 from fissura.home import prepare_home
 from fissura.outages import outage_behind
@@ -27,7 +28,8 @@ class FissuraCommand(BaseCommand):
         try:
             if self.needs_home:
                 set_up_home()
-            return super().execute(*args, **options)
+            with recording_command(self.__module__.rpartition(".")[2], options):
+                return super().execute(*args, **options)
         except Exception as error:
             if not (reason := outage_behind(error)) and not isinstance(error, Refused):
                 raise

@@ -115,14 +115,16 @@ def test_leaving_a_rater_out_shows_alpha_before_and_after(demonstration, new_pag
     eventually(lambda: total(after) > total(before) + 0.02)
 
 
-def test_one_click_removes_it_even_while_its_model_is_active(demonstration, new_page):
+def test_it_is_removed_even_while_its_model_is_active(demonstration, new_page):
     server, cookies = demonstration
     page = new_page(storage_state=cookies)
     page.goto(server.url + PAGES["model"])
     press(page, "Make this the active model")
     follow(page, "Fissura")
     press(page, "Remove the demonstration")
-    expect(page.get_by_text("The demonstration has been removed")).to_be_visible()
+    expect(page.get_by_text("1 campaign, ")).to_be_visible()
+    press(page, "Delete for good")
+    expect(page.get_by_text("Deleted the demonstration")).to_be_visible()
     expect(page.get_by_role("link", name="Model 1 (starter)")).to_be_visible()
     for name in ("overview", "model", "query", "tunnel-", "deck-"):
         assert page.goto(server.url + PAGES[name]).status == 404

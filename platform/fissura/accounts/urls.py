@@ -1,5 +1,5 @@
 from django.contrib.auth.views import LoginView, LogoutView, PasswordResetConfirmView
-from django.urls import include, path, reverse_lazy
+from django.urls import path, reverse_lazy
 
 from fissura.accounts import views
 from fissura.accounts.access import PUBLIC, allow
@@ -24,5 +24,4 @@ urlpatterns = [
     path("people/<int:pk>/access/", views.change_access, name="change-access"),
     path("people/<int:pk>/password-link/", views.password_link, name="password-link"),
     path("people/invitations/<int:pk>/withdraw/", views.withdraw_invitation, name="withdraw"),
-    path("", include("fissura.audit.urls")),
 ]

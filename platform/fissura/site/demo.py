@@ -12,10 +12,12 @@ from PIL import Image, ImageDraw
 
 from crackgen.raters import SimulatedRater, judge
 from fissura import storage
+from fissura.deleting import Deletion
 from fissura.jobs.actions import new_job, run_inline, wake
-from fissura.jobs.models import Queue
+from fissura.jobs.models import Job, Queue
 from fissura.jobs.running import Run
 from fissura.locks import lock
+from inference.library.deletions import jobs_of
 from inference.library.models import Query
 from inference.library.queries import ask, forget
 from inference.library.stock import LIBRARY
@@ -24,9 +26,10 @@ from inference.registry.ratings.launching import new_training
 from inference.registry.versions import register_starters
 from inference.surveys.changing import delete_survey
 from inference.surveys.decks.models import Deck
+from inference.surveys.deletions import tuned_on, work_on
 from inference.surveys.models import Survey
 from inference.surveys.uploads import import_files
-from labelling import campaigns, raters
+from labelling import campaigns, deletions, raters
 from labelling.assigning import deal, record, turn_of
 from labelling.models import Campaign
 
@@ -146,6 +149,29 @@ def _sketch() -> bytes:
     file = BytesIO()
     image.save(file, "PNG")
     return file.getvalue()
+
+
+def deletion() -> Deletion:
+    campaign, surveys = demo_campaign(), Survey.objects.filter(demo=True)
+    queries = Query.objects.filter(demo=True)
+    of_campaign = deletions.of_campaign(campaign).goes if campaign else {}
+    trained = ModelVersion.objects.filter(snapshot__campaign=campaign.pk if campaign else 0)
+    subjects = [row.subject for row in (campaign, *surveys) if row]
+    return Deletion(
+        "the demonstration",
+        remove_demo,
+        back="home",
+        goes={
+            "campaign(s)": Campaign.objects.filter(pk=campaign.pk if campaign else 0),
+            **of_campaign,
+            "model(s)": trained | tuned_on(surveys),
+            "example query": queries,
+            "survey(s)": surveys,
+            **work_on(surveys),
+            "job(s)": jobs_of(queries) | Job.objects.filter(subject__in=subjects),
+        },
+        note="That includes whatever people have added to them. It does not come back.",
+    )
 
 
 @transaction.atomic

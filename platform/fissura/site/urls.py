@@ -13,6 +13,7 @@ urlpatterns = [
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("", include("labelling.urls")),
     path("", include("fissura.accounts.urls")),
+    path("", include("fissura.audit.urls")),
     path("", include("fissura.jobs.urls")),
     path("", include("inference.registry.urls")),
     path("", include("inference.library.urls")),

@@ -1,9 +1,8 @@
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import render
 
 from fissura.accounts.access import ADMINS, PUBLIC, SIGNED_IN, UserRequest, allow
+from fissura.deleting import confirm
 from fissura.jobs.models import Job
 from fissura.site import demo
 from inference.library.models import Query
@@ -39,8 +38,5 @@ def home(request: UserRequest) -> HttpResponse:
 
 
 @allow(ADMINS)
-@require_POST
 def remove_demo(request: UserRequest) -> HttpResponse:
-    demo.remove_demo()
-    messages.success(request, "The demonstration has been removed.")
-    return redirect("home")
+    return confirm(request, demo.deletion())

@@ -84,6 +84,12 @@ def _trained(change: Change) -> str:
     return "Trained {new[modelversion]}" + ", and made it active" * change.given["activate"]
 
 
+def _catalogued(change: Change) -> str:
+    added = [f"added “{file.name}”" for file in change.given["files"]]
+    done = ", ".join([*added, *(f"removed “{name}”" for name in change.given["remove"])])
+    return "Changed the catalogue: " + done.replace("{", "{{").replace("}", "}}")
+
+
 def _imported(kind: str) -> Callable[[Change], str]:
     return lambda change: f"Imported the {kind} “{{new[{kind}]}}”" * (kind in change.new)
 
@@ -147,6 +153,7 @@ CAMPAIGNS = {
     "delete-table": deletion("Deleted the table “{it}”", the(Table)),
 }
 LIBRARY = {
+    "fissura catalogue": library(_catalogued),
     "queries": library("Made the query “{new[query]}”"),
     "api-queries": library("Made the query “{new[query]}”"),
     "query": library("Asked the query “{it}” again, with another width", the(Query)),
@@ -251,7 +258,7 @@ UNRECORDED = [
     # These leave the installation as it is, but for stocking a new one.
     *(f"fissura {name}" for name in ("agreement", "patterns", "query", "evaluate", "segment")),
     *(f"fissura {name}" for name in ("thermal", "unroll", "backup")),
-    *(f"fissura {name}" for name in ("restore", "move")),  # They replace the trail with the rest.
+    *(f"fissura {name}" for name in ("restore", "move")),  # They add to the trail that they bring.
 ]
 WORDING: dict[str, Wording | None] = {
     **ACCOUNTS,
