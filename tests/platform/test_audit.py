@@ -179,7 +179,8 @@ def test_paging_meets_each_event_once_without_counting_or_skipping(admin, long_t
     while after is not None:
         with CaptureQueriesContext(connection) as statements:
             page = admin.get("/people/trail/", {"text": "event", "after": after})
-        assert not re.search("OFFSET|COUNT", str(statements.captured_queries))
+        asked = [query["sql"] for query in statements if "audit_event" in query["sql"]]
+        assert all("LIMIT" in sql and not re.search("OFFSET|COUNT", sql) for sql in asked)
         assert "<b>100" not in page.text
         seen += [int(re.search(r"\d+", event.text)[0]) for event in page.context["events"]]
         after = page.context["last"]
