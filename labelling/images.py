@@ -13,6 +13,7 @@ from crackgen.images import UnreadableFile, open_image
 from crackgen.pictures import picture_png
 from fissura import storage
 from fissura.errors import Refused
+from fissura.files.publishing import discarding_on_failure
 from fissura.jobs.running import Run
 from labelling.archives import Archive
 from labelling.models import Campaign, Item
@@ -29,7 +30,7 @@ def store_images(
     Each image is encoded afresh, which leaves its location and other metadata behind.
     """
     items: dict[str, Item] = {}
-    try:
+    with discarding_on_failure(items.values):
         for name in sorted(names):
             try:
                 image = open_image(BytesIO(archive.read(name)))
@@ -45,10 +46,6 @@ def store_images(
             if len(items) % 20 == 0:
                 run.write(progress=len(items) / len(names), message=f"Read {len(items):,} images.")
         yield items
-    except BaseException:
-        for item in items.values():
-            storage.discard(item.file)
-        raise
 
 
 def image_of(item: Item) -> tuple[bytes, str]:

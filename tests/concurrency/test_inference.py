@@ -1,21 +1,24 @@
 from functools import partial
 
 import pytest
-from django.db import transaction
+from django.db import DataError, OperationalError, transaction
 
+from fissura import sql, storage
 from fissura.accounts.models import User
 from fissura.errors import Refused
+from fissura.files.publishing import discarding_on_failure
 from fissura.jobs.actions import new_job
 from fissura.jobs.models import Job
 from fissura.jobs.running import Run
 from inference.library import stock
 from inference.library.cases.actions import list_case
-from inference.library.models import Case, Query
+from inference.library.models import Case, CloseUp, Query
 from inference.library.queries import ask_again, forget
 from inference.registry.models import ModelVersion
 from inference.registry.versions import switch_to
 from inference.surveys import changing, dealing, uploads
 from inference.surveys.models import Patch, Survey
+from tests.support import stored_keys
 
 pytestmark = pytest.mark.team
 
@@ -74,3 +77,14 @@ def test_a_query_is_deleted_though_its_job_has_just_been_replaced_but_not_once_l
     query = Query.objects.create(case=case, top=1, geometry="{}")
     with pytest.raises(Refused, match="is in the library"):
         overlapping(partial(list_case, case, [query]), partial(forget, Query.objects.get()))
+
+
+def test_files_stay_if_a_commit_may_have_gone_through(transactional_db):
+    def fail_with(error, statement):
+        row = CloseUp(file=storage.store("uploads", b"photo"))
+        with pytest.raises(error), discarding_on_failure(lambda: [row]), transaction.atomic():
+            sql.first_row(statement)
+        return row.file in stored_keys("uploads")
+
+    assert not fail_with(DataError, "SELECT 1 / 0")
+    assert fail_with(OperationalError, "SELECT pg_terminate_backend(pg_backend_pid())")

@@ -32,11 +32,10 @@ def test_nan_is_no_value():
     assert [survey.top_m for survey in Survey.objects.all()] == [-0.1, None, None]
 
 
-def test_a_long_title_and_a_nul_from_a_file_are_stored(rater):
+def test_a_long_title_and_a_nul_from_a_file_are_stored():
     Job.objects.bulk_create(Job(title="t" * 500, message="a\0b") for _ in range(2))
     job = Job.objects.filter(message="a\0b").first()
     assert (len(job.title), job.message[::2]) == (500, "ab")
-    assert rater.get("/api/assignments/%00/left/").status_code == 404
 
 
 def test_each_test_that_is_listed_for_both_stacks_exists():

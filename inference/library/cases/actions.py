@@ -9,6 +9,7 @@ from django.db import transaction
 from crackgen.pictures import DRAWING_VERSION
 from fissura import storage
 from fissura.errors import Refused
+from fissura.files.publishing import discarding_on_failure
 from fissura.locks import hold, lock, reread
 from inference.library import stock
 from inference.library.models import Case, CloseUp, Entry, Query
@@ -102,7 +103,7 @@ def add_close_ups(case: Case, photos: Sequence["File[Any]"], *, caption: str = "
     """All of them, or none."""
     _require_room(case, len(photos))
     close_ups: list[CloseUp] = []
-    try:
+    with discarding_on_failure(lambda: close_ups):
         for photo in photos:
             close_ups.append(store_close_up(photo, caption=caption))
             close_ups[-1].case = case
@@ -110,10 +111,6 @@ def add_close_ups(case: Case, photos: Sequence["File[Any]"], *, caption: str = "
             _hold(case)
             _require_room(case, len(photos))
             CloseUp.objects.bulk_create(close_ups)
-    except BaseException:
-        for close_up in close_ups:
-            storage.discard_files_of(close_up)
-        raise
 
 
 @transaction.atomic

@@ -10,6 +10,7 @@ from django.urls import reverse
 from fissura import storage
 from fissura.accounts.models import User
 from fissura.errors import Refused
+from fissura.files.publishing import discarding_on_failure
 from fissura.jobs.running import Run
 from inference.library.answering import answer
 from inference.library.cases import actions
@@ -40,7 +41,7 @@ def import_cases(run: Run) -> None:
     with archive, storage.scratch() as folder:
         table = archive.table(folder)
         drafts = draft_cases(table, run.job.owner)
-        try:
+        with discarding_on_failure(lambda: (part for draft in drafts for part in draft.parts)):
             _require_sound(table)
             for number, draft in enumerate(drafts):
                 run.write(progress=number / len(drafts), message=f"Reading {draft.case}.")
@@ -51,11 +52,6 @@ def import_cases(run: Run) -> None:
                         table.faults.append((row.line, f"names {str(error).removesuffix('.')}"))
             _require_sound(table)
             _publish(run, drafts, table)
-        except BaseException:
-            for draft in drafts:
-                for unsaved in draft.parts:
-                    storage.discard_files_of(unsaved)
-            raise
 
 
 def _require_sound(table: Table) -> None:

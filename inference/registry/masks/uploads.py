@@ -9,6 +9,7 @@ from django.core.files import File
 
 from fissura import storage
 from fissura.errors import Refused
+from fissura.files.publishing import discarding_on_failure
 from fissura.jobs.running import Run
 from inference.decks.thermal import sdnet
 from inference.registry.models import DataSet, LabelledImage
@@ -23,8 +24,9 @@ from labelling.archives import Archive
 
 @refusing()
 def add_images(run: Run, *, dataset_id: int, names: list[str], first_mask: int) -> None:
-    dataset, rows = DataSet.objects.get(pk=dataset_id), []
-    try:
+    dataset = DataSet.objects.get(pk=dataset_id)
+    rows: list[LabelledImage] = []
+    with discarding_on_failure(lambda: rows):
         with TemporaryDirectory() as folder:
             bundle, thermal = storage.local_path(run.job.file), KINDS[dataset.kind].signal == "heat"
             pairs = _pairs(bundle, names, first_mask, Path(folder), thermal=thermal)
@@ -39,10 +41,6 @@ def add_images(run: Run, *, dataset_id: int, names: list[str], first_mask: int) 
             LabelledImage.objects.bulk_create(rows)
             _regroup(dataset)
             job.message, job.result_url = f"Added {len(rows):,} images.", dataset.get_absolute_url()
-    except Exception:
-        for row in rows:
-            storage.discard_files_of(row)
-        raise
 
 
 def _pairs(
