@@ -225,8 +225,7 @@ def progress_of(campaign: Campaign) -> Progress:
 
 def _empty(campaign: Campaign) -> None:
     Job.objects.filter(subject=campaign.subject).delete()  # None can write now, or be retried.
-    for key in campaign.items.exclude(file="").values_list("file", flat=True):
-        storage.discard(key)
+    storage.discard(*campaign.items.exclude(file="").values_list("file", flat=True))
     Rating.objects.filter(assignment__rater__campaign=campaign).delete()
     Assignment.objects.filter(rater__campaign=campaign).delete()
     for model in (Places, Pair, Item):

@@ -121,17 +121,18 @@ def local_path(key: str) -> Path:
     return fetched(key) if settings.OBJECT_STORE else Path(default_storage.path(key))
 
 
-def discard(key: str) -> None:
-    """Delete the file, once the transaction that deletes its row has committed."""
-    if key:
-        Tombstone.objects.create(key=key, due_at=Now())
+def discard(*keys: str) -> None:
+    """Delete the files, once the transaction that deletes their rows has committed.
+
+    One batch goes at once. Housekeeping deletes the rest, so that no page waits for thousands.
+    """
+    if Tombstone.objects.bulk_create(Tombstone(key=key, due_at=Now()) for key in keys if key):
         transaction.on_commit(purge, robust=True)
 
 
 def discard_files_of(instance: Any, **kwargs: Any) -> None:
     """A `post_delete` receiver for rows that keep a key in `file`, or list several as `keys`."""
-    for key in instance.keys if hasattr(instance, "keys") else [instance.file]:
-        discard(key)
+    discard(*(instance.keys if hasattr(instance, "keys") else [instance.file]))
 
 
 def jpeg_response(key: str) -> FileResponse:
