@@ -5,6 +5,7 @@ from django import forms
 from django.core.validators import FileExtensionValidator
 
 from fissura.limits import at_most
+from fissura.plain_json import CornersDecoder
 from inference import vectors
 from inference.registry.models import ModelVersion
 from inference.segmentation.zones import divide
@@ -43,7 +44,7 @@ class SurveyForm(forms.ModelForm):  # type: ignore[type-arg]
 class ZoneForm(forms.ModelForm):  # type: ignore[type-arg]
     from_m = forms.FloatField(label="From, m", required=False)
     to_m = forms.FloatField(label="To, m", required=False)
-    outline = forms.JSONField(required=False, widget=forms.HiddenInput)
+    outline = forms.JSONField(decoder=CornersDecoder, required=False, widget=forms.HiddenInput)
 
     class Meta:
         model = Zone

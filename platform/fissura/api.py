@@ -1,6 +1,5 @@
 """What the API's views have in common."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,29 +14,18 @@ from fissura.accounts.models import Role
 from fissura.errors import Refused
 from fissura.limits import too_large
 from fissura.outages import outage_behind
-
-DEEPEST_JSON = 32
-NO_TEXT = re.compile("[\0\ud800-\udfff]")
-"""JSON can spell these, but PostgreSQL cannot store them, nor UTF-8 carry the second kind."""
+from fissura.plain_json import TOO_DEEP, require_plain
 
 
 class PlainJSONParser(JSONParser):
     def parse(self, *args: Any, **options: Any) -> Any:
         try:
-            _require_plain(content := super().parse(*args, **options), DEEPEST_JSON)
+            require_plain(content := super().parse(*args, **options))
         except RecursionError:
-            raise ParseError(f"The JSON is nested over {DEEPEST_JSON} deep. Flatten it.") from None
+            raise ParseError(TOO_DEEP) from None
+        except ValueError as error:
+            raise ParseError(str(error)) from None
         return content
-
-
-def _require_plain(value: object, levels: int) -> None:
-    if isinstance(value, str) and NO_TEXT.search(value):
-        raise ParseError("The JSON holds a NUL, or half of a character. Take it out.")
-    if isinstance(value, dict | list):
-        if not levels:
-            raise RecursionError
-        for part in [*value, *value.values()] if isinstance(value, dict) else value:
-            _require_plain(part, levels - 1)
 
 
 class RoleView(APIView):

@@ -7,6 +7,7 @@ from django import forms
 from django.core.validators import FileExtensionValidator
 
 from fissura.limits import at_most
+from fissura.plain_json import CornersDecoder
 from inference.decks import sounding_files
 from inference.decks.shapes import Shape, both, enclosed
 from inference.decks.sites import FOOT_M, Site
@@ -53,7 +54,7 @@ class DeckForm(forms.ModelForm):  # type: ignore[type-arg]
 class DrawnForm(forms.Form):
     """The map's script puts what is drawn into `drawn`, as rings of pixels."""
 
-    drawn = forms.JSONField(required=False, widget=forms.HiddenInput)
+    drawn = forms.JSONField(decoder=CornersDecoder, required=False, widget=forms.HiddenInput)
 
     def __init__(self, *args: Any, site: Site, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
