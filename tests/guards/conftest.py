@@ -1,10 +1,17 @@
 import ctypes
+import multiprocessing
 import os
 import socketserver
 import threading
-from contextlib import suppress
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, suppress
 
 import pytest
+from django.db import transaction
+
+from fissura.jobs.running import run_job
+from tests.guards import readers
 
 IN_OPEN = 0x20
 
@@ -45,3 +52,54 @@ def elsewhere(tmp_path, monkeypatch):
         yield (found := Elsewhere(folder, server))
         server.shutdown()
     os.close(found.events)
+
+
+@pytest.fixture(scope="session")
+def capped():
+    """Runs a reader in a process with little memory and time. Returns its refusal, or None."""
+
+    def start():
+        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), readers.cap)
+
+    def read(reader, path):
+        nonlocal process
+        try:
+            return process.submit(readers.refusal_of, reader, path).result()
+        except BrokenProcessPool:
+            process = start()
+            raise AssertionError("The reader ran out of time, or ended its process.") from None
+
+    process = start()
+    yield read
+    process.shutdown()
+
+
+@pytest.fixture
+def attempt(work, monkeypatch, caplog):
+    """For a request whose changes are then undone. The test fails if it, or its job, crashes."""
+    crashes = {}
+
+    def run_now(job, seconds):
+        run_job(job.pk)
+        job.refresh_from_db()
+        return job
+
+    for module in ("editor.views", "scoring.api"):
+        monkeypatch.setattr(f"inference.library.{module}.wait_for", run_now)
+    monkeypatch.setattr("inference.similarity.stock.PER_ARCHETYPE", 2)
+
+    @contextmanager
+    def attempt(label, *sent):
+        caplog.clear()
+        try:
+            with transaction.atomic():
+                yield
+                transaction.set_rollback(True)
+        except Exception as error:
+            crashes.setdefault(f"{label} {error!a:.150}", sent)
+        for record in caplog.records:
+            if record.exc_info and not record.name.startswith("django.security"):
+                crashes.setdefault(f"{label} {record.exc_info[1]!a:.150}", sent)
+
+    yield attempt
+    assert not crashes, "\n".join(f"{crash}: {sent!a:.300}" for crash, sent in crashes.items())

@@ -12,9 +12,12 @@ import numpy as np
 import pandas as pd
 import pye57
 import shapely
+from PIL import Image
 
+from inference.decks.thermal.flir import CALIBRATION_LAYOUT
 from inference.tunnels.clouds import read_cloud
 from inference.vectors import write_layer
+from tests.support import encode
 
 POINTS = np.random.default_rng(0).uniform(0, 9, (3, 40)).round(3)
 LINE = shapely.LineString([(1, 1), (9, 5)])
@@ -93,3 +96,20 @@ def geopackage(path, script=""):
 def geojson(features=None, **more):
     line = {"type": "Feature", "geometry": LINE.__geo_interface__, "properties": {"result": "ok"}}
     return json.dumps({"type": "FeatureCollection", "features": features or [line]} | more)
+
+
+def flir_jpeg(more_entries=0):
+    """A radiometric JPEG of 8 by 8 pixels. Each further entry claims the whole block as its own."""
+    counts = struct.pack("<3H26x", 2, 8, 8) + np.arange(15000, 15064, dtype="<u2").tobytes()
+    weather = (0.95, 1, 293, 293, 293, 1, 0.5)
+    planck = (16556, 1428, 1, 0.0066, 0.0126, -0.0023, -0.0067, 1.9, -342, 0.046)
+    camera = b"\2" + struct.pack("<" + CALIBRATION_LAYOUT, *weather, *planck)[1:]
+    start = 32 + 32 * (2 + more_entries)
+    entries = [(1, start, len(counts)), (32, start + len(counts), len(camera))]
+    entries += [(100 + n, 0, 2**30) for n in range(more_entries)]
+    block = struct.pack(">20x3I", 100, 32, len(entries))
+    block += b"".join(struct.pack(">H10x2I12x", *entry) for entry in entries) + counts + camera
+    parts = (b"FLIR\0\1\0\0" + block[at : at + 60000] for at in range(0, len(block), 60000))
+    segments = b"".join(b"\xff\xe1" + struct.pack(">H", len(part) + 2) + part for part in parts)
+    preview = encode(Image.new("L", (8, 8)), "JPEG")
+    return preview[:2] + segments + preview[2:]
