@@ -29,10 +29,11 @@ def test_a_survey_is_deleted_after_its_job_has_written_and_not_in_deadlock_with_
     survey.jobs.update(state="running")
     with Run(job, print).writing():
         deleting = meanwhile(changing.delete_survey, Survey.objects.get())
-        survey.marks.create(x=0, y=0)
+        Survey.objects.update(files={"depth.tif": storage.store("maps", b"map")})
         dealing.deal(survey, to=None, order="random")
     deleting.result(30)
     assert (Survey.objects.count(), Job.objects.count()) == (0, 0)
+    assert not stored_keys("maps")
 
 
 def test_the_last_pieces_of_two_files_start_the_work_once(overlapping):
