@@ -38,8 +38,11 @@ class Resampled:
         planes = np.empty((len(pieces[0][1]), *box.shape), np.float32)
         for piece, part in pieces:
             planes[:, *piece.inside(box)] = part
-        valid = planes[-1] > 0.5
-        return planes[:-1] / planes[-1].clip(0.5) * valid, valid
+        values, valid = planes[:-1], planes[-1] > 0.5
+        if not (planes[-1] == 1).all():  # Holes, which most windows lack.
+            values /= planes[-1].clip(0.5)
+            values *= valid
+        return values, valid
 
     def _planes(self, box: Box) -> list[Floats]:
         covered = box.carried(self.extent, self.grid.extent)
