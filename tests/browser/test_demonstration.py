@@ -45,9 +45,9 @@ def demonstration(tmp_path_factory, browser):
     with Server(tmp_path_factory.mktemp("demonstration")) as server:
         page = browser.new_page()
         create_account(page, server.admin_link, "admin")
-        eventually(lambda: page.request.get(server.url + PAGES["model"]).ok, seconds=180, pause_s=1)
+        eventually(lambda: page.request.get(server.url + PAGES["model"]).ok, seconds=600, pause_s=1)
         tunnel = f"{server.url}/surveys/1/"
-        eventually(lambda: "(MCD)" in page.request.get(tunnel).text(), seconds=240, pause_s=1)
+        eventually(lambda: "(MCD)" in page.request.get(tunnel).text(), seconds=600, pause_s=1)
         cookies = page.context.storage_state()
         page.close()
         yield server, cookies

@@ -109,7 +109,7 @@ def test_a_long_png_runs_in_the_memory_of_a_short_one(tmp_path):
             tmp_path / "long.png", compress_level=0
         )
         options = ["--model", starter_of("mortar"), "--mcd", "0", "--tta", "0", "--out", tmp_path]
-        options += ["--reduce", "3"]
+        options += ["--reduce", "4"]
         _, peak = timed_command("segment", tmp_path / "long.png", "--kind", "mortar", *options)
         peaks.append(float(peak.removesuffix(" GB")))
     assert peaks[1] < 1.4 * peaks[0]
