@@ -103,6 +103,16 @@ def test_the_api_and_commands_are_recorded_without_their_secrets(fissura, settin
     assert not [word for word in (token, link.split("/")[2], PASSWORD) if word in everything()]
 
 
+def test_commands_that_import_name_what_they_made(fissura, tmp_path):
+    (path := tmp_path / "map.tif").write_bytes(b"Not read until a worker takes it")
+    fissura("survey", path, "--title", "Box", "--pixel-mm", 5, "--queue")
+    fissura("deck", path, "--title", "Park", "--night", "--queue")
+    assert [text for _, text in told(via="command")] == [
+        "Imported the survey “Box”",
+        "Imported the deck “Park”",
+    ]
+
+
 def test_failed_sign_ins_keep_no_unknown_name_and_cannot_flood_it(engineer):
     for name in ["Engineer"] * 13 + [PASSWORD, "nobody"]:
         Client().post("/login/", {"username": name, "password": "a wrong one"})
