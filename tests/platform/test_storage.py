@@ -1,0 +1,99 @@
+from datetime import timedelta
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.core.management import CommandError
+from django.db import transaction
+from django.utils import timezone
+
+from fissura import storage
+from fissura.errors import Unavailable
+from fissura.files import cache
+from fissura.files.buckets import Bucket
+from fissura.files.models import Pairing, Tombstone
+from fissura.files.purging import purge
+from fissura.home import prepare_home
+from labelling.catalogue import installed_catalogue
+from tests.support import stored_keys
+
+pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
+
+
+@pytest.fixture
+def made(tmp_path):
+    (path := tmp_path / "map.tif").write_bytes(b"a map")
+    return [path]
+
+
+def test_a_file_goes_only_if_the_deletion_commits_even_after_a_crash():
+    kept, gone = storage.store("maps", b"kept"), storage.store("maps", b"gone")
+    assert storage.local_path(gone).read_bytes() == b"gone"
+    with transaction.atomic():
+        storage.discard(kept)
+        transaction.set_rollback(True)
+    storage.discard(gone)  # Nothing runs after the commit, as if the process had been killed.
+    with storage.holding_files():
+        purge()
+        assert stored_keys() == {kept, gone}
+    purge()
+    assert (stored_keys(), Tombstone.objects.count()) == ({kept}, 0)
+    with pytest.raises(FileNotFoundError):
+        storage.local_path(gone).read_bytes()
+
+
+def test_files_stay_only_if_they_are_published(made):
+    with pytest.raises(KeyError), storage.stored("maps", made):
+        raise KeyError
+    assert stored_keys() == set()
+    with storage.stored("maps", made) as keys:
+        pass
+    assert (stored_keys(), Tombstone.objects.count()) == ({keys["map.tif"]}, 0)
+
+
+def test_what_a_killed_writer_stored_goes_in_the_end(made, monkeypatch):
+    monkeypatch.setattr(storage, "purge", lambda: None)
+    with pytest.raises(KeyboardInterrupt), storage.stored("maps", made):
+        raise KeyboardInterrupt
+    assert len(stored_keys()) == 1
+    purge()
+    assert stored_keys() == set()
+
+
+def test_a_database_is_not_used_with_another_store(fissura):
+    prepare_home()
+    default_storage.delete(Pairing.objects.get().key)
+    with pytest.raises(CommandError, match="The database's files are not in"):
+        fissura("adduser", "ann", "--role", "admin")
+
+
+@pytest.mark.team
+def test_the_cache_drops_the_longest_unused_but_nothing_that_a_job_may_hold(settings):
+    keys = [storage.store("maps", bytes(1000)) for _ in range(3)]
+    paths = [storage.local_path(key) for key in keys]
+    storage.local_path(keys[0])
+    settings.CACHE_BYTES = 2500
+    cache.trim(in_use_since=timezone.now() - timedelta(hours=1))
+    assert all(path.exists() for path in paths)
+    cache.trim(in_use_since=timezone.now() + timedelta(seconds=1))
+    assert [path.exists() for path in paths] == [True, False, True]
+    assert storage.local_path(keys[1]).read_bytes() == bytes(1000)
+
+
+@pytest.mark.team
+def test_a_wrong_key_to_the_store_is_named_as_the_cause(settings):
+    bucket = Bucket(**settings.STORAGES["default"]["OPTIONS"], secret_key="wrong")
+    with pytest.raises(Unavailable, match="FISSURA_STORAGE_URL and the AWS_ settings"):
+        bucket.save("maps/a", ContentFile(b"a map"))
+
+
+def test_the_catalogue_is_checked_before_every_machine_gets_it(fissura, tmp_path, monkeypatch):
+    monkeypatch.setattr("fissura.site.management.commands.catalogue.restock", lambda: None)
+    (file := tmp_path / "my shops.toml").write_text('buildings = ["Shops"]')
+    assert fissura("catalogue", file) == "my shops.toml\n"
+    file.write_text("buildings = 3")
+    with pytest.raises(CommandError, match=r"^my shops\.toml"):
+        fissura("catalogue", file)
+    assert "Shops" in installed_catalogue().buildings
+    assert fissura("catalogue", "--remove", file.name) == ""
+    assert "Shops" not in installed_catalogue().buildings
