@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 from django.template.defaultfilters import filesizeformat
@@ -54,11 +55,12 @@ def require_suitable(survey: Survey, files: Sequence[dict[str, Any]]) -> None:
         raise Refused(
             f"A survey takes one map, mosaic or photo, or up to {MOST_FILES} scans. Send fewer."
         )
-    size, free = sum(file["size"] for file in files), storage.room_bytes()
-    if size > min(MOST_BYTES, free / COPIES):
+    # With an object store, the pieces are joined on a worker, whose disk is not this one.
+    most = MOST_BYTES if settings.OBJECT_STORE else min(MOST_BYTES, storage.room_bytes() / COPIES)
+    if (size := sum(file["size"] for file in files)) > most:
         raise Refused(
             f"These files take {filesizeformat(size)}, and the server has room for "
-            f"{filesizeformat(min(MOST_BYTES, free / COPIES))}. Free some space, or thin the scans."
+            f"{filesizeformat(most)}. Free some space, or thin the scans."
         )
 
 
@@ -67,8 +69,7 @@ def receive(upload: Upload, offset: int, content: bytes, *, by: User) -> None:
     if offset + len(content) > upload.size:
         raise Refused(f"This runs past the {upload.size:,} bytes that {upload} was said to have.")
     if offset == upload.received and content:
-        key = storage.store("pieces", content)
-        with transaction.atomic():
+        with storage.stored_bytes("pieces", content) as key:
             lock(upload.survey.subject)  # Of two last pieces, one must see the other.
             following = Upload.objects.filter(pk=upload.pk, received=offset)
             if following.update(received=offset + len(content)):
@@ -101,15 +102,17 @@ def import_files(survey: Survey, paths: Sequence[Path]) -> Survey:
 def join_uploads(run: Run, survey: Survey) -> None:
     for upload in survey.uploads.filter(file=""):
         run.report(f"Storing {upload}.")
-        _join_pieces(upload)
+        _join_pieces(run, upload)
 
 
-def _join_pieces(upload: Upload) -> None:
+def _join_pieces(run: Run, upload: Upload) -> None:
     with storage.scratch() as folder:
         with (whole := folder / f"whole{Path(upload.name).suffix}").open("wb") as file:
             for piece in upload.pieces.all():
                 file.write(storage.local_path(piece.file).read_bytes())
-        with storage.stored("scans", [whole]) as keys:
+        with storage.stored("scans", [whole]) as keys, run.writing():
+            if whole.stat().st_size != upload.size:
+                raise Refused(f"Pieces of {upload} are missing. Upload it again, as a new survey.")
             upload.file = keys[whole.name]
             upload.save(update_fields=["file"])
             upload.pieces.all().delete()

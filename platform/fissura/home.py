@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage, storages
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -116,12 +116,23 @@ def _refuse_to_leave_data_behind() -> None:
 def _pair_database_and_store() -> None:
     from fissura.files.models import Pairing  # The settings import this module.
 
-    if not (pairing := Pairing.objects.first()):
-        default_storage.save((pairing := Pairing()).key, ContentFile(b""))
-        pairing.save()
-    elif not default_storage.exists(pairing.key):
+    if pairing := Pairing.objects.first():
+        if default_storage.exists(pairing.key):
+            return
         raise Refused(
             f"The database's files are not in {settings.OBJECT_STORE or settings.HOME}. Give every "
             "machine the same DATABASE_URL and FISSURA_STORAGE_URL. `fissura move` takes an "
             "installation to another store."
         )
+    if settings.OBJECT_STORE and connection.vendor == "sqlite":
+        raise Refused(
+            "FISSURA_STORAGE_URL needs DATABASE_URL. Set both, and run `fissura move` if there is "
+            "an embedded installation to take along."
+        )
+    if settings.OBJECT_STORE and default_storage.listdir("pairing")[1]:
+        raise Refused(
+            f"{settings.OBJECT_STORE} holds the files of another database. Check DATABASE_URL, or "
+            "name an empty folder in FISSURA_STORAGE_URL."
+        )
+    with transaction.atomic():
+        default_storage.save(Pairing.objects.create().key, ContentFile(b""))

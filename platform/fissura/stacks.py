@@ -1,5 +1,6 @@
 """The database, the broker and the file store: embedded, or the servers that a team's URLs name."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,8 +13,13 @@ Settings = dict[str, Any]
 
 def _require(variable: str, url: str, example: str, *schemes: str) -> None:
     """The URL is not quoted, since it may hold a password."""
-    if urlsplit(url).scheme not in schemes:
-        raise ImproperlyConfigured(f"{variable} should look like {example}. Correct or unset it.")
+    with suppress(ValueError):
+        if (parts := urlsplit(url)).scheme in schemes and parts.port != 0 and "@" not in parts.path:
+            return
+    raise ImproperlyConfigured(
+        f"{variable} should look like {example}. In a password, write / as %2F, # as %23 and ? as "
+        "%3F. Correct or unset it."
+    )
 
 
 def sqlite_file(home: Path) -> Path:
@@ -33,8 +39,11 @@ def database(url: str, home: Path) -> Settings:
     named = Env.db_url_config(url)
     # Each end notices within a minute that the other's machine has gone, and its locks go with it.
     probes = {"keepalives_idle": 30, "keepalives_interval": 5, "keepalives_count": 4}
-    options = {"options": " ".join(f"-c tcp_{name}={value}" for name, value in probes.items())}
-    options["options"] += " -c jit=off"  # A table without statistics would have ratings compiled.
+    server = {f"tcp_{name}": value for name, value in probes.items()}
+    # No probes are sent while data waits to be acknowledged.
+    probes["tcp_user_timeout"] = server["tcp_user_timeout"] = 50_000
+    server["jit"] = 0  # A table without statistics would have ratings compiled.
+    options = {"options": " ".join(f"-c {name}={value}" for name, value in server.items())}
     named["OPTIONS"] = {"connect_timeout": 5} | probes | options | named.get("OPTIONS", {})
     return (
         {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

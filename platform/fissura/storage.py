@@ -4,9 +4,10 @@ import errno
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -24,7 +25,7 @@ from fissura.errors import Unavailable
 from fissura.files.cache import fetched
 from fissura.files.models import Tombstone
 from fissura.files.purging import holding_files as holding_files
-from fissura.files.purging import purge
+from fissura.files.purging import purge, purge_after_commit
 
 UNPUBLISHED = timedelta(days=2)
 """How long a file stays if its writer is killed before it is published."""
@@ -71,24 +72,35 @@ def _require_room(size: int) -> None:
 
 @contextmanager
 def stored(folder: str, paths: Iterable[Path]) -> Iterator[dict[str, str]]:
-    """Stores the files, then yields their keys by their names in the transaction to publish them.
-
-    Each has a tombstone until that commits, so none is left behind, and none is lost if the
-    connection breaks before the commit is confirmed.
-    """
+    """Stores the files, then yields their keys by name, in the transaction to publish them."""
     _require_room(1)  # Not every library that wrote these would have said that the disk was full.
-    keys = {path: _new_key(folder, path.name) for path in paths}
-    Tombstone.objects.bulk_create(
-        Tombstone(key=key, due_at=Now() + UNPUBLISHED) for key in keys.values()
-    )
-    tombstones = Tombstone.objects.filter(key__in=keys.values())
+    files = {_new_key(folder, path.name): path for path in paths}
+    with _publishing(files):
+        yield {path.name: key for key, path in files.items()}
+
+
+@contextmanager
+def stored_bytes(folder: str, content: bytes) -> Iterator[str]:
+    """Stores the content, then yields its key in the transaction to publish it."""
+    with _publishing({(key := _new_key(folder, "")): content}):
+        yield key
+
+
+@contextmanager
+def _publishing(files: Mapping[str, Path | bytes]) -> Iterator[None]:
+    """Each file has a tombstone until the commit.
+
+    So none is left behind by a crash, and none is lost if a commit is made but not confirmed.
+    """
+    Tombstone.objects.bulk_create(Tombstone(key=key, due_at=Now() + UNPUBLISHED) for key in files)
+    tombstones = Tombstone.objects.filter(key__in=files)
     try:
-        for path, key in keys.items():
-            with path.open("rb") as file:
+        for key, source in files.items():
+            with BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
                 _save(key, File(file))
         with transaction.atomic():
             tombstones.delete()
-            yield {path.name: key for path, key in keys.items()}
+            yield
     except BaseException:
         with suppress(Error, OSError, Unavailable):
             tombstones.update(due_at=Now())
@@ -124,10 +136,10 @@ def local_path(key: str) -> Path:
 def discard(*keys: str) -> None:
     """Delete the files, once the transaction that deletes their rows has committed.
 
-    One batch goes at once. Housekeeping deletes the rest, so that no page waits for thousands.
+    A page waits a moment for that at most. Housekeeping deletes the rest.
     """
     if Tombstone.objects.bulk_create(Tombstone(key=key, due_at=Now()) for key in keys if key):
-        transaction.on_commit(purge, robust=True)
+        purge_after_commit()
 
 
 def discard_files_of(instance: Any, **kwargs: Any) -> None:

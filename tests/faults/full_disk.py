@@ -41,6 +41,12 @@ def rate(client, turn):
     return client.put(path, {"answers": support.ANSWERS}, "application/json")
 
 
+def write_in_strips(values):
+    with new_raster(settings.HOME / "map.tif", values.shape, {}) as raster:
+        for row in range(0, 600, 100):
+            raster.write(values[row : row + 100], 1, window=((row, row + 100), (0, 600)))
+
+
 def main(elsewhere):
     prepare_home()
     client = Client(SERVER_NAME="localhost", raise_request_exception=False)
@@ -73,13 +79,8 @@ def main(elsewhere):
         turn, acknowledged = response.json()["next"], acknowledged + 1
     assert (response.status_code, "disk is full" in response.text) == (503, True), response.text
     fill(leaving=2**18)
-    noise = np.random.default_rng(0).random((600, 600), "f4")
-    with (
-        pytest.raises(OSError, match="No space"),
-        new_raster(settings.HOME / "map.tif", noise.shape, {}) as raster,
-    ):
-        for row in range(0, 600, 100):
-            raster.write(noise[row : row + 100], 1, window=((row, row + 100), (0, 600)))
+    with pytest.raises(OSError, match="No space"):
+        write_in_strips(np.random.default_rng(0).random((600, 600), "f4"))
 
     BALLAST.unlink()
     assert Rating.objects.count() == acknowledged

@@ -1,20 +1,26 @@
 from datetime import timedelta
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
 from django.db import transaction
 from django.utils import timezone
 
-from fissura import storage
-from fissura.errors import Unavailable
+from fissura import stacks, storage
+from fissura.errors import Refused, Unavailable
 from fissura.files import cache
 from fissura.files.buckets import Bucket
 from fissura.files.models import Pairing, Tombstone
 from fissura.files.purging import purge
 from fissura.home import prepare_home
+from fissura.jobs.models import Job
+from fissura.jobs.running import Run
+from inference.surveys import uploads
+from inference.surveys.models import Upload
 from labelling.catalogue import installed_catalogue
+from tests.inference.surveys.steps import depth_map, upload
 from tests.support import stored_keys
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
@@ -97,3 +103,28 @@ def test_the_catalogue_is_checked_before_every_machine_gets_it(fissura, tmp_path
     assert "Shops" in installed_catalogue().buildings
     assert fissura("catalogue", "--remove", file.name) == ""
     assert "Shops" not in installed_catalogue().buildings
+
+
+def test_a_stalled_attempt_cannot_replace_a_scan_that_another_has_joined(engineer, tmp_path):
+    upload(engineer, path := depth_map(tmp_path), source="depth")
+    Job.objects.update(state="running")
+    run, stale = Run(Job.objects.get(), print), Upload.objects.get()
+    uploads.join_uploads(run, stale.survey)
+    with pytest.raises(Refused, match="are missing"):
+        uploads._join_pieces(run, stale)
+    assert storage.local_path(Upload.objects.get().file).read_bytes() == path.read_bytes()
+
+
+@pytest.mark.team
+def test_a_new_database_does_not_take_over_the_store_of_another():
+    prepare_home()
+    Pairing.objects.all().delete()
+    with pytest.raises(Refused, match="holds the files of another database"):
+        prepare_home()
+
+
+@pytest.mark.parametrize("url", ["postgresql://a:Sup3r/x@db/f", "postgres://a:12/Sup3r@db/f", "a"])
+def test_a_wrong_url_is_refused_without_quoting_its_password(url, home):
+    with pytest.raises(ImproperlyConfigured, match="DATABASE_URL should look like") as raised:
+        stacks.database(url, home)
+    assert "Sup3r" not in str(raised.value)

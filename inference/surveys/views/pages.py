@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from fissura.accounts.access import UserRequest
+from fissura.files.models import Pairing
 from fissura.jobs.models import State
 from inference.segmentation.boxes import PATCH_PX
 from inference.surveys.models import Survey
@@ -45,6 +46,8 @@ def waiting(request: UserRequest, survey: Survey) -> HttpResponse:
 def map_of(survey: Survey, stamp: str) -> dict[str, Any]:
     """What every viewer is set up with. Tiles are cached until the `stamp` changes."""
     tiles = f"{survey.get_absolute_url()}tiles/"
+    # A restore gives out the numbers of later jobs and edits again, but renews the mark.
+    stamp += "".join(f".{pairing.mark.hex[:8]}" for pairing in Pairing.objects.all())
     return {"shape": survey.extent.shape, "tile_px": PATCH_PX, "tiles": tiles, "stamp": stamp}
 
 

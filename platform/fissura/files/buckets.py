@@ -53,6 +53,7 @@ class Bucket(S3Storage):  # type: ignore[misc]
     _save = _reaching()(S3Storage._save)
     _open = _reaching()(S3Storage._open)
     delete = _reaching()(S3Storage.delete)
+    listdir = _reaching()(S3Storage.listdir)
     exists = _reaching()(S3Storage.exists)
 
 

@@ -1,12 +1,13 @@
 """Deleting the files that have tombstones."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.core.files.storage import default_storage
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 from django.db.models.functions import Now
 
 from fissura.files.cache import forget
@@ -14,11 +15,15 @@ from fissura.files.models import Hold, Tombstone
 
 HOLD = timedelta(minutes=10)
 """How long files stay after a backup was killed."""
-BATCH = 200
+BATCH = 50
+
+_thread = threading.local()
 
 
-def purge(batches: int = 1) -> None:
-    for _ in range(batches):
+def purge(seconds: float = 2) -> None:
+    """Stops early if the time runs out."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
         # In this order, a hold that comes too late to be seen is of rows that lack these files.
         due = dict(Tombstone.objects.filter(due_at__lte=Now()).values_list("pk", "key")[:BATCH])
         if not due or Hold.objects.filter(until__gt=Now()).exists():
@@ -27,6 +32,17 @@ def purge(batches: int = 1) -> None:
             default_storage.delete(key)
             forget(key)
         Tombstone.objects.filter(pk__in=due).delete()
+
+
+def purge_after_commit() -> None:
+    """Once, however many times the transaction asks."""
+
+    def purge_if_owed() -> None:
+        if vars(_thread).pop("owed", False):
+            purge()
+
+    _thread.owed = True
+    transaction.on_commit(purge_if_owed, robust=True)
 
 
 @contextmanager

@@ -130,4 +130,8 @@ def _resume_or_give_up(job: Job, cause: str) -> None:
 
 def sweep() -> None:
     """Rescue the jobs whose heartbeat has stopped. Only the database's clock counts."""
-    rescue(Job.objects.filter(heard_at__lt=Now() - SILENCE), "Its worker stopped answering.")
+    silent = Job.objects.filter(state=State.RUNNING, heard_at__lt=Now() - SILENCE)
+    if silent.exists():
+        with transaction.atomic():  # A job that holds its row is committing, and cannot beat.
+            free = [job.pk for job in silent.select_for_update(skip_locked=True, no_key=True)]
+        rescue(silent.filter(pk__in=free), "Its worker stopped answering.")

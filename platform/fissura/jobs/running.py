@@ -75,9 +75,7 @@ class Run:
 
     def keep(self, field: str, folder: str, content: bytes) -> None:
         """Store the content in place of the file that this field of the job names."""
-        with self.writing():
-            key = storage.store(folder, content)
-            self.write(**{field: key})
+        with storage.stored_bytes(folder, content) as key, self.writing(**{field: key}):
             storage.discard(getattr(self.job, field))
         setattr(self.job, field, key)
 

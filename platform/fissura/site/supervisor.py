@@ -10,7 +10,6 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from importlib.metadata import version
-from itertools import count
 from typing import Self
 
 from django.conf import settings
@@ -21,12 +20,11 @@ from fissura.jobs.actions import rescue
 from fissura.jobs.models import Job
 from fissura.jobs.running import worker_name
 from fissura.workers.housekeeping import keep_house
-from fissura.workers.models import PULSE_S, WEB, Process
+from fissura.workers.models import WEB, Process
 
 RESTART_PAUSE_S = 2.0
 """The least time between two starts, so that a process that cannot start does not spin."""
 GRACE_S = 2.0
-PULSES_BETWEEN_TIDYING = 75
 
 logger = logging.getLogger(__name__)
 
@@ -102,16 +100,10 @@ class Supervisor(ExitStack):
     def watch(self) -> None:
         """Until a signal asks it to stop."""
         connection.close()
-        keeper = threading.Thread(target=self._keep_house, daemon=True)
-        keeper.start()
+        keep_house(self._running, self.stopping)
         while not self.stopping.wait(0.2):
             for service in self.services:
                 service.revive()
-        keeper.join(GRACE_S)
 
-    def _keep_house(self) -> None:
-        for pulse in count():
-            running = [service.row for service in self.services if service.process.poll() is None]
-            keep_house(running, thoroughly=pulse % PULSES_BETWEEN_TIDYING == 0)
-            if self.stopping.wait(PULSE_S):
-                return
+    def _running(self) -> list[Process]:
+        return [service.row for service in self.services if service.process.poll() is None]

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from io import BytesIO
+from math import inf
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -27,7 +28,7 @@ from fissura.audit.recording import system_user
 from fissura.audit.trail import append
 from fissura.errors import Refused
 from fissura.files.models import Hold, Pairing, Tombstone
-from fissura.files.purging import BATCH, purge
+from fissura.files.purging import purge
 from fissura.home import RESTORING, setting_up, update_database
 from fissura.jobs.actions import rescue
 from fissura.jobs.models import Job
@@ -148,7 +149,7 @@ def _install(source: Source, *, replace: bool, say: Say, shared: bool = False) -
                 else:
                     _copy(source, name, present=name in present)
             home.delete(RESTORING)
-    purge(batches=len(doomed) // BATCH + 1)
+    purge(seconds=inf)
     return rows
 
 
@@ -186,7 +187,7 @@ def _replace_rows(database: Database, discarded: list[str], told: str) -> int:
         rescue(Job.objects.all(), "The installation was restored or moved.", crashed=False)
         append(Event(via=Via.COMMAND, person=system_user(), kind=Kind.OTHER, text=told))
         keys = (name.removeprefix(stores.FILES) for name in discarded)
-        Tombstone.objects.bulk_create((Tombstone(key=k, due_at=Now()) for k in keys), BATCH)
+        Tombstone.objects.bulk_create((Tombstone(key=k, due_at=Now()) for k in keys), 500)
         stores.write(home, RESTORING, BytesIO())
         stores.write(home, stores.FILES + Pairing.objects.create().key, BytesIO())
     with target.cursor() as cursor:
