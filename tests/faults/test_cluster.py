@@ -173,7 +173,8 @@ def test_a_survey_whose_worker_is_killed_while_unrolling_and_segmenting_is_the_s
         assert "Its worker was killed" in cluster.log(job)
     calm = cluster.survey(scan, pixel_mm=10)
     cluster.settle()
-    assert not cluster.rows("SELECT message FROM jobs_job WHERE state = 'failed'")
+    states = "SELECT DISTINCT state FROM jobs_job WHERE subject = %s"
+    assert cluster.rows(states, f"survey:{disturbed}") == [("done",)]
     figures = "SELECT col, row, risk FROM surveys_patch WHERE survey_id = %s ORDER BY 1, 2"
     assert cluster.rows(figures, disturbed) == cluster.rows(figures, calm) != []
     for layer in ("depth", "joints"):
@@ -198,12 +199,17 @@ def cut_short(cluster, method, path, content_type, body):
 
 def test_an_upload_that_is_cut_short_resumes_or_is_not_kept(cluster):
     content = np.random.default_rng(0).bytes(300_000)
-    announced = {"title": "B", "uploads": [{"name": "b.laz", "size": len(content) + 1}]}
+    announced = {"title": "B", "uploads": [{"name": "b.laz", "size": len(content)}]}
     survey = cluster.api("POST", "/api/surveys/", announced)
     path = f"/api/uploads/{survey['uploads'][0]['id']}/?offset="
     cut_short(cluster, "PUT", f"{path}0", "application/octet-stream", content)
-    assert cluster.api("GET", f"/api/surveys/{survey['id']}/")["uploads"][0]["received"] == 0
-    assert cluster.api("PUT", f"{path}0", content)["received"] == len(content)
+    received = cluster.api("GET", f"/api/surveys/{survey['id']}/")["uploads"][0]["received"]
+    assert received < len(content)
+    cluster.api("PUT", f"{path}{received}", content[received:])
+    joined = "SELECT file FROM surveys_upload WHERE name = 'b.laz' AND file <> ''"
+    ((key,),) = eventually(lambda: cluster.rows(joined))
+    read = f"from fissura.storage import *; print(local_path('{key}').read_bytes().hex())"
+    assert bytes.fromhex(cluster.web.python(read)) == content
 
     part = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.jpg"\r\n\r\n'
     body = part + photo(1) + b"\r\n--x--\r\n"
