@@ -15,7 +15,7 @@ SCAN_BYTES_A_PAIR = 3000
 def main(pairs: int = 300_000) -> None:
     with TemporaryDirectory() as scratch, Stack() as stack:
         folder = Path(scratch)
-        source = BenchServer(folder, PYTHONPATH=str(ROOT))
+        source = BenchServer(folder, PYTHONPATH=f"{ROOT}:{ROOT}/platform")
         source.run("adduser", "admin", "--role", "admin")
         source.fill("large", pairs, complete=pairs)
         (scans := folder / "data/files/scans").mkdir(parents=True)

@@ -50,7 +50,6 @@ def expected(request, transactional_db, tmp_path, fissura, monkeypatch):
         prepare_home()
         lost = files.items() - all_files().items()
         assert all(name.startswith("files/embeddings/") for name, _ in lost)  # A cache, in 0.1.0.
-        stock_up(demo="demo-added" in files)
         yield expected
 
 
@@ -72,8 +71,11 @@ def test_an_installation_of_an_earlier_release_opens(expected, work):
     if token := expected.get("token"):
         sent = {"Authorization": f"Token {token}"}
         assert Client().get("/api/surveys/1/", headers=sent).status_code == 200
-    assert Campaign.objects.get().slug == "walls"
+    if settings.TEAM:
+        return  # Its jobs take most of the time, and are the same on both stacks.
 
+    stock_up(demo="resumed" in expected)  # Since 0.2.0, each has had its demonstration removed.
+    assert Campaign.objects.get().slug == "walls"
     rescue(Job.objects.all(), "Its worker stopped answering.")
     work()
     assert not Job.objects.exclude(state="done")

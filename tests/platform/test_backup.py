@@ -314,6 +314,7 @@ def test_a_backup_that_fails_leaves_nothing_and_spares_the_last(backup, fissura,
     refused("exists already")
     for error, message in [
         (OSError(errno.ENOSPC, "No space left"), "No space left"),
+        (PermissionError(errno.EACCES, "Denied", "files/a"), "Cannot read files/a"),
         (KeyboardInterrupt(), "interrupted"),
     ]:
 

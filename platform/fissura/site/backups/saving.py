@@ -1,8 +1,8 @@
 """Making a backup, while the installation runs."""
 
 import shutil
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -26,7 +26,7 @@ def back_up(file: Path, *, overwrite: bool, say: Callable[[str], None]) -> list[
     _require_free(file, overwrite)
     require_writable(file)
     _require_installation()
-    with _holding(), storage.scratch() as folder, drafts_for(file.parent) as drafts:
+    with _holding(), storage.scratch() as folder, drafts_for(file.parent) as drafts, _reading():
         say("Taking a snapshot of the database.")
         snapshots.take_snapshot(snapshot := folder / "snapshot")
         sizes, named = belongings(storages["home"], snapshot)
@@ -71,6 +71,16 @@ def require_room(folder: Path, size: int) -> None:
             f"This needs {filesizeformat(size + storage.RESERVE_BYTES)}, and the disk has "
             f"{filesizeformat(free)} free. Make room on it, or use another."
         )
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise Refused(
+            f"Cannot read {error.filename}. Make the backup as the user who runs Fissura."
+        ) from error
 
 
 def _require_free(file: Path, overwrite: bool) -> None:

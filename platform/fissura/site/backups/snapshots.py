@@ -46,9 +46,12 @@ def _executor(database: Database) -> MigrationExecutor:
 
 
 def applied(database: Database) -> list[tuple[str, str]]:
-    """Its migrations, of those that this version knows."""
+    """Its last migrations, of those that this version knows. They imply the others."""
     loader = _executor(database).loader
-    return [node for node in loader.applied_migrations if node in loader.graph.nodes]
+    nodes = loader.applied_migrations.keys() & loader.graph.nodes.keys()
+    return sorted(
+        nodes - {parent.key for n in nodes for parent in loader.graph.node_map[n].parents}
+    )
 
 
 def is_behind(database: Database) -> bool:
