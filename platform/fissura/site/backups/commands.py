@@ -33,10 +33,12 @@ def explaining(what: str) -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         raise Refused(f"{what} was interrupted. Run the same command again.") from None
+    except Refused as error:  # It names the disk that is full, which may not be the server's.
+        raise Refused(error) from None
     except (OSError, Error, sqlite3.Error) as error:
         raise Refused(
             f"{what} failed: {str(error).strip()}. Put that right, and run the same command again."
-        ) from error
+        ) from None
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
