@@ -83,7 +83,9 @@ def receive(upload: Upload, offset: int, content: bytes, *, by: User) -> None:
 
 def import_files(survey: Survey, paths: Sequence[Path]) -> Survey:
     """The files are copied, so that the survey does not depend on them."""
-    files = [{"name": path.name, "size": path.stat().st_size} for path in paths]
+    files: list[dict[str, Any]] = [
+        {"name": path.name, "size": path.stat().st_size} for path in paths
+    ]
     require_suitable(survey, files)
     with storage.scratch() as folder:
         links = [folder / f"{number}{path.suffix}" for number, path in enumerate(paths)]

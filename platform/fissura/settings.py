@@ -170,7 +170,8 @@ SPECTACULAR_SETTINGS = {
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
 }
 
-vars().update(stacks.broker(env.str("FISSURA_BROKER_URL", ""), HOME))
+USES_REDIS = bool(_broker_url := env.str("FISSURA_BROKER_URL", ""))
+vars().update(stacks.broker(_broker_url, HOME))
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_ACKS_LATE = True  # A busy worker then takes no message that an idle one should get.

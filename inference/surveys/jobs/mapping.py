@@ -44,7 +44,7 @@ def remembered(assessment: Assessment, raster: Raster, study: Callable[[], Study
     What it remembers reads from the raster as it is now open. No file stays open between jobs.
     """
     key = assessment.pk, assessment.version_id, assessment.survey.input_key
-    earlier, found = _studies[key] = _studies.pop(key, None) or (raster, study())
+    earlier, found = _studies[key] = _studies.pop(key) if key in _studies else (raster, study())
     earlier.dataset = raster.dataset
     if len(_studies) > REMEMBERED:
         del _studies[next(iter(_studies))]

@@ -24,9 +24,9 @@ class Standing:
     work: str
     workers: int
     hindrance: str | None
-    running: int = 0
-    waiting: int = 0
-    waiting_since: datetime | None = None
+    running: int
+    waiting: int
+    waiting_since: datetime | None
 
 
 def idle(processes: ProcessQuerySet) -> ProcessQuerySet:
@@ -54,20 +54,18 @@ def hindrances() -> dict[str, str]:
 
 
 def standings() -> list[Standing]:
-    waits, hindered = Q(state=State.QUEUED), hindrances()
-    counts = {
-        row.pop("queue"): row
-        for row in Job.objects.unfinished()
-        .order_by()
-        .values("queue")
-        .annotate(
-            running=Count("pk", filter=Q(state=State.RUNNING)),
-            waiting=Count("pk", filter=waits),
-            waiting_since=Min("heard_at", filter=waits),
-        )
-    }
+    hindered = hindrances()
     roles = list(Process.objects.alive().values_list("role", flat=True))
+    waits = Q(state=State.QUEUED)
+    counts = {
+        "running": Count("pk", filter=Q(state=State.RUNNING)),
+        "waiting": Count("pk", filter=waits),
+        "waiting_since": Min("heard_at", filter=waits),
+    }
     return [
-        Standing(queue, work, roles.count(queue), hindered.get(queue), **counts.get(queue, {}))
+        Standing(
+            *(queue, work, roles.count(queue), hindered.get(queue)),
+            **Job.objects.unfinished().filter(queue=queue).aggregate(**counts),
+        )
         for queue, work in WORK.items()
     ]

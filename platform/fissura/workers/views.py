@@ -20,7 +20,7 @@ def workers(request: UserRequest) -> HttpResponse:
         "processes": processes,
         "mixed": len({process.version for process, is_alive, _ in processes if is_alive}) > 1,
         "database": connection.display_name,
-        "redis": settings.CELERY_BROKER_URL.startswith("redis"),
+        "redis": settings.USES_REDIS,
         "store": settings.OBJECT_STORE,
         "room_bytes": storage.room_bytes(),
     }

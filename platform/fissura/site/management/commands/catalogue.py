@@ -6,7 +6,7 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import storages
 
-from crackgen import CatalogueError, load_catalogue
+from crackgen.catalogue import CatalogueError, load_catalogue
 from fissura import storage
 from fissura.commands import FissuraCommand
 from fissura.errors import Refused

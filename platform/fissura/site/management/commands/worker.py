@@ -46,7 +46,7 @@ class Command(FissuraCommand):
                 raise Refused("No worker is running on this machine.")
             return
         set_up_home()
-        if connection.vendor != "sqlite" and settings.CELERY_BROKER_URL.startswith("filesystem"):
+        if connection.vendor != "sqlite" and not settings.USES_REDIS:
             self.progress(
                 "Without FISSURA_BROKER_URL, a job from another machine starts seconds late."
             )
