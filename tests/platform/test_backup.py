@@ -323,7 +323,8 @@ def test_a_backup_that_fails_leaves_nothing_and_spares_the_last(backup, fissura,
 
         monkeypatch.setattr(stores, "sync", fail)
         refused(message, "--overwrite")
-    monkeypatch.setattr(storage, "RESERVE_BYTES", shutil.disk_usage(backup).total)
+    nearly_full = shutil.disk_usage(backup)._replace(free=storage.RESERVE_BYTES + 999)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: nearly_full)
     refused("Make room", "--overwrite")
 
 
