@@ -127,7 +127,7 @@ def _unpack(path: Path, folder: Path, name: str) -> None:
             PurePosixPath(member.filename.lower()): member
             for member in archive.infolist()
             if member.filename.lower().endswith((*SUFFIXES, *COMPANIONS))
-            and "__MACOSX" not in member.filename
+            and not zips.is_litter(member.filename)
         }
         if sum(member.file_size for member in members.values()) > MAX_BYTES:
             raise Unusable(f"{name} unpacks to over {MAX_BYTES // 2**20} MB. Send fewer shapes.")
@@ -148,6 +148,8 @@ def _readable(name: str) -> Iterator[None]:
         raise
     except zips.BadZip as error:
         raise Unusable(f"{name}: {error}") from error
+    except UnicodeDecodeError as error:
+        raise Unusable(f"{name} holds text that is not UTF-8. Export it as UTF-8.") from error
     except (*faults, ValueError, AttributeError, TypeError, RuntimeError) as error:
         raise Unusable(
             f"{name} is not a GeoPackage, a Shapefile or GeoJSON, or is damaged. Export it again."

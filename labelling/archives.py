@@ -6,6 +6,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 
+from crackgen.images import HEIF_SUFFIXES
 from fissura.errors import Refused
 from labelling import zips
 from labelling.agreement.cells import read_sheet
@@ -14,13 +15,20 @@ from labelling.agreement.ratings import TableError
 
 MAX_BYTES = 500 * 2**20
 MAX_FILE_BYTES = 50 * 2**20
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif")
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif", *HEIF_SUFFIXES)
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", "pairs.txt", "cases.txt")
+"""With those that cannot be read, which must not be passed over. Other text files are notes."""
+GARBLED = "some programs garble accents in a zip, so rename the file without them"
 
 
 def spelling(name: str) -> str:
     """macOS writes accents apart from their letters, and Windows writes backslashes."""
     return unicodedata.normalize("NFC", name).replace("\\", "/").strip().casefold()
+
+
+def quoted(name: str) -> str:
+    """A name that the zip lacks, for a message."""
+    return repr(name.strip()) + f" ({GARBLED})" * (not name.isascii())
 
 
 class Archive:
@@ -30,20 +38,13 @@ class Archive:
             self.zip = self._opened.enter_context(zips.open_zip(path))
         except zips.BadZip as error:
             raise Refused(str(error)) from error
-        members = [
-            member
-            for member in self.zip.infolist()
-            if not any(
-                part.startswith((".", "__MACOSX", "~$"))
-                for part in PurePosixPath(member.filename).parts
-            )
-        ]
+        members = [member for member in self.zip.infolist() if not zips.is_litter(member.filename)]
         self.unpacked_bytes = sum(member.file_size for member in members)
         if len(members) > zips.MAX_FILES or self.unpacked_bytes > zips.MAX_UNPACKED_BYTES:
             raise Refused(zips.TOO_LARGE)
         names = sorted({member.filename for member in members})
         self.images = [name for name in names if name.lower().endswith(IMAGE_SUFFIXES)]
-        self.tables = [name for name in names if name.lower().endswith(TABLE_SUFFIXES)]
+        self.tables = [name for name in names if name.lower().endswith(TABLE_ENDINGS)]
         self._known_as: dict[str, set[str]] = defaultdict(set)
         for name in self.images:
             parts = PurePosixPath(spelling(name)).parts
@@ -102,7 +103,7 @@ class Archive:
             if first and second:
                 pairs.setdefault(frozenset(found), (first, second))
             else:
-                faults.append((line, f"names {names[found.index(None)]!r}"))
+                faults.append((line, f"names {quoted(names[found.index(None)])}"))
         if faults:
             raise TableError.on_lines(faults, "The zip must hold exactly one image of each name.")
         return list(pairs.values())

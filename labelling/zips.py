@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
 from io import BufferedReader, FileIO
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 MAX_FILES, MAX_UNPACKED_BYTES = 20_000, 4 * 2**30
@@ -42,6 +42,12 @@ def open_zip(path: Path) -> Iterator[ZipFile]:
             if len(name) > LONGEST_NAME or name.count("/") + name.count("\\") > DEEPEST_FOLDERS:
                 raise BadZip(f"The path {name[:40]}... is too long. Zip the files by themselves.")
         yield archive
+
+
+def is_litter(name: str) -> bool:
+    """Whether this path is hidden, or one that macOS or Office leaves beside people's files."""
+    parts = PurePosixPath(name.replace("\\", "/")).parts
+    return any(part.startswith((".", "__MACOSX", "~$")) for part in parts)
 
 
 def pieces_of(archive: ZipFile, member: ZipInfo) -> Iterator[bytes]:

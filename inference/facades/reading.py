@@ -1,15 +1,11 @@
 """From any file that a query takes to a pattern."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import pillow_heif
 
 from crackgen import Pattern
 from crackgen.images import UnreadableFile
 from inference.facades import grid_files
 from inference.facades.grids import NARROWEST_MM, pattern_from_grid
-from inference.facades.photos import open_photo
 from inference.similarity.drawings import read_pattern
 from inference.similarity.errors import NotAPattern
 
@@ -33,8 +29,4 @@ def read_facade(path: Path, *, size_m: tuple[float, float] | None = None) -> Pat
         if not (pattern := pattern_from_grid(path, size_m=size_m)).cracks:
             raise NotAPattern(UNCRACKED)
         return pattern
-    if not pillow_heif.is_supported(path):  # Phones also send HEIC under the name of a JPEG.
-        return read_pattern(path)
-    with TemporaryDirectory() as folder:
-        open_photo(path).save(copy := Path(folder, "drawing.bmp"))
-        return read_pattern(copy)
+    return read_pattern(path)

@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
+from crackgen.images import HEIF_SUFFIXES
 from fissura.limits import at_most
-from inference.facades.photos import HEIF_SUFFIXES
 from inference.facades.reading import NOT_IMAGES
 from inference.library.models import Origin
 from inference.library.queries import MAX_BYTES, SIDES_M, WIDTHS_MM

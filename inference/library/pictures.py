@@ -6,10 +6,10 @@ from typing import IO
 
 from PIL import Image
 
-from crackgen.images import UnreadableFile
+from crackgen.images import UnreadableFile, open_image
 from fissura import storage
 from fissura.errors import Refused
-from inference.facades.photos import as_jpeg, open_photo
+from inference.facades.photos import as_jpeg
 from inference.facades.plates import draw_plate, px_a_m
 from inference.library.models import Query
 from inference.similarity.errors import NotAPattern
@@ -18,7 +18,7 @@ from inference.similarity.errors import NotAPattern
 def store_picture(source: IO[bytes], *, name: str, longest_px: int) -> tuple[str, tuple[int, int]]:
     """The key and the size of an upright JPEG. A user's own bytes are never served."""
     try:
-        photo = open_photo(source)
+        photo = open_image(source)
     except UnreadableFile as error:
         raise Refused(f"{name}: {error}") from error
     photo.thumbnail((longest_px, longest_px), Image.Resampling.LANCZOS)

@@ -1,7 +1,7 @@
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from crackgen.images import UnreadableFile
+from crackgen.images import UnreadableFile, open_image
 from crackgen.pictures import picture_png
 from fissura import storage
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
@@ -9,7 +9,7 @@ from fissura.deleting import confirm
 from fissura.errors import Refused
 from fissura.jobs.actions import wait_for
 from fissura.templating import page_of, posted
-from inference.facades.photos import as_jpeg, open_photo
+from inference.facades.photos import as_jpeg
 from inference.facades.plates import draw_plate
 from inference.facades.reading import NOT_IMAGES
 from inference.library import deletions
@@ -93,7 +93,7 @@ def upload_image(request: UserRequest, pk: int) -> HttpResponse:
     if not (key := _query(request, pk).file):
         raise Http404
     try:
-        image = open_photo(storage.local_path(key))
+        image = open_image(storage.local_path(key))
     except UnreadableFile:
         raise Http404 from None
     image.thumbnail((1200, 1200))

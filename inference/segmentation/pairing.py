@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 from inference.errors import Unusable
 from inference.segmentation.rasters import SUFFIXES
+from labelling.zips import is_litter
 
 MASK_ENDING = re.compile(r"[ _.-](mask|label|gt|seg|annotated)s?$", re.IGNORECASE)
 CROP_NAME = re.compile(r"(?P<word>\D*)(?P<number>\d{1,5})\D+\d")
@@ -103,9 +104,7 @@ def structures(names: Sequence[str]) -> list[str]:
 
 
 def _has_suffix(name: str, suffixes: Sequence[str]) -> bool:
-    path = PurePosixPath(name)
-    hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
-    return path.suffix.lower() in suffixes and not hidden
+    return PurePosixPath(name).suffix.lower() in suffixes and not is_litter(name)
 
 
 def _rasters_in(folder: Path, tables: bool = False) -> list[str]:

@@ -6,6 +6,7 @@ A pixel's input depends on the raster and the pixel's place, never on the window
 import numpy as np
 from scipy.ndimage import uniform_filter
 
+from crackgen.images import white_level
 from inference.errors import Unusable
 from inference.segmentation.boxes import Box
 from inference.segmentation.kinds import Kind
@@ -27,9 +28,7 @@ class Source:
         self._unscaled = self._relief if kind.signal == "relief" else self._bands
         seen = self._survey()
         if kind.signal == "photo":
-            bright = np.quantile(seen, 0.999)
-            bits = max(8, int(bright).bit_length())
-            white = 1 if raster.dtype.kind == "f" and bright <= 4 else 2**bits - 1
+            white = white_level(np.quantile(seen, 0.999), floats=raster.dtype.kind == "f")
             self.level = self.unit = white / 2
         elif kind.signal == "relief":
             self.level, self.unit = 0.0, 4 * float(np.abs(seen).mean()) or 1.0

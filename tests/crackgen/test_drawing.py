@@ -2,6 +2,7 @@ import hashlib
 import io
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -86,6 +87,31 @@ def test_images_as_people_save_them(mode):
         image = grey.convert(mode)
     content = encode(image, "JPEG" if mode in ("CMYK", "rotated") else "PNG", **options)
     assert ((np.asarray(open_image(io.BytesIO(content)).convert("L")) < 128) == ink).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "white"),
+    [("a.png", "u2", 4095), ("a.tif", ">u2", 65535), ("a.tif", "i4", 65535), ("a.tif", "f4", 1)],
+)
+def test_deep_grey_keeps_its_shades(tmp_path, name, dtype, white):
+    shades = np.arange(256).reshape(8, 32)
+    Image.fromarray((shades / 255 * white).astype(dtype)).save(tmp_path / name)
+    assert abs(np.asarray(open_image(tmp_path / name).convert("L")) - shades).max() <= 1
+
+
+@pytest.mark.parametrize("mode", ["L", "P", "RGBA", "CMYK", "I;16"])
+def test_an_uncompressed_tiff_on_its_side_is_not_scrambled(tmp_path, mode):
+    upright = Image.fromarray(np.arange(256, dtype=np.uint8).reshape(8, 32))
+    (exif := Image.Exif())[0x0112] = 6
+    upright.rotate(90, expand=True).convert(mode).save(tmp_path / "a.tif", exif=exif)
+    assert np.array_equal(open_image(tmp_path / "a.tif").convert("L"), upright)
+
+
+def test_what_is_transparent_in_heic_or_in_sixteen_bits_is_white(tmp_path):
+    pillow_heif.from_pillow(Image.new("RGBA", (64, 64))).save(tmp_path / "a.heic")
+    Image.new("I;16", (8, 8), 7).save(tmp_path / "a.png", transparency=7)
+    for name in ("a.heic", "a.png"):
+        assert np.min(open_image(tmp_path / name)) > 250
 
 
 def test_huge_and_broken_images_are_refused():

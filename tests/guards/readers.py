@@ -14,13 +14,12 @@ from pydantic import ValidationError
 
 django.setup()
 
-from crackgen.images import UnreadableFile
+from crackgen.images import UnreadableFile, open_image
 from fissura.errors import Refused
 from inference.decks.sites import Site
 from inference.decks.sounding_files import read_soundings
 from inference.decks.thermal.reading import open_thermogram
 from inference.errors import Unusable
-from inference.facades.photos import open_photo
 from inference.facades.reading import read_facade
 from inference.facades.tracings import Tracing
 from inference.library.cases.tables import CaseArchive
@@ -87,7 +86,7 @@ READERS = {
     "lines": (lambda path: read_lines(path, name=path.name), Unusable),
     "soundings": (lambda path: read_soundings(path, SITE, name=path.name), Unusable),
     "model": (read_card, Unusable),
-    "photo": (open_photo, UnreadableFile),
+    "photo": (open_image, UnreadableFile),
     "facade": (read_facade, (UnreadableFile, NotAPattern)),
     "tracing": (_tracing, (Refused, NotAPattern)),
     "pairs": (_pairs, Refused),

@@ -13,10 +13,9 @@ import shapely
 from PIL import Image
 from safetensors.numpy import load_file, save_file
 
-from crackgen.images import UnreadableFile
+from crackgen.images import UnreadableFile, open_image
 from inference.decks.thermal.converting import convert
 from inference.errors import Unusable
-from inference.facades.photos import open_photo
 from inference.facades.reading import read_facade
 from inference.references import require_no_reference
 from inference.segmentation.cards import read_card, starter_of
@@ -213,7 +212,7 @@ def test_postscript_svg_and_dxf_are_never_interpreted(target, tmp_path):
         "a.dxf": f"0\nSECTION\n2\nBLOCKS\n0\nBLOCK\n70\n4\n1\n{target}\n0\nENDBLK\n0\nEOF\n",
     }.items():
         for path in (saved(tmp_path / name, content), saved(tmp_path / "a.png", content)):
-            for read in (open_photo, read_facade):
+            for read in (open_image, read_facade):
                 with pytest.raises(UnreadableFile, match="PNG or JPEG") as refusal:
                     read(path)
                 assert type(refusal.value.__cause__).__name__ in (

@@ -6,7 +6,6 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from fissura.errors import Refused
-from inference.facades.photos import HEIF_SUFFIXES
 from inference.facades.reading import NOT_IMAGES
 from inference.library.models import Origin
 from inference.library.queries import WIDTHS_MM
@@ -14,7 +13,8 @@ from labelling.agreement.cells import key
 from labelling.agreement.ratings import TableError
 from labelling.agreement.rows import PREAMBLE_ROWS, rows_of
 from labelling.agreement.scales import is_blank, number
-from labelling.archives import Archive, spelling
+from labelling.archives import Archive, quoted, spelling
+from labelling.zips import is_litter
 
 MOST_ROWS, MOST_CELLS = 2000, 4_000_000
 HEADINGS = {
@@ -63,8 +63,7 @@ class CaseArchive(Archive):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         for name in self.zip.namelist():
-            hidden = "__MACOSX" in name or PurePosixPath(name).name.startswith(".")
-            if name.lower().endswith((*HEIF_SUFFIXES, *NOT_IMAGES)) and not hidden:
+            if name.lower().endswith(NOT_IMAGES) and not is_litter(name):
                 parts = spelling(name).split("/")
                 for start in range(len(parts)):
                     self._known_as["/".join(parts[start:])].add(name)
@@ -130,7 +129,7 @@ class CaseArchive(Archive):
 
     def _member(self, name: str) -> str:
         if not (found := self.find(name)):
-            raise ValueError(f"names {name.strip()!r}, but the zip has no one file of that name")
+            raise ValueError(f"names {quoted(name)}, but the zip has no one file of that name")
         return found
 
 

@@ -6,8 +6,7 @@ import pytest
 import shapely
 from PIL import Image, ImageDraw
 
-from crackgen.images import UnreadableFile
-from inference.facades.photos import open_photo
+from crackgen.images import UnreadableFile, open_image
 from inference.facades.plates import laid_over
 from inference.facades.proposals import propose_traces
 from inference.facades.reading import read_facade
@@ -36,7 +35,7 @@ def test_a_photo_comes_upright_however_the_camera_was_held(orientation):
     stored = upright if orientation == 1 else upright.transpose(STORED_AS[orientation])
     (exif := Image.Exif())[0x0112] = orientation
     for content in (encode(stored, "JPEG", exif=exif), heic(stored, exif=exif.tobytes())):
-        assert np.asarray(open_photo(BytesIO(content))).mean(2) == pytest.approx(
+        assert np.asarray(open_image(BytesIO(content))).mean(2) == pytest.approx(
             np.asarray(upright).mean(2), abs=60
         )
 
@@ -57,7 +56,7 @@ def test_a_plain_wall_is_laid_over_a_gabled_one_below_its_eaves():
 
 def test_a_heic_that_is_cut_short_is_refused():
     with pytest.raises(UnreadableFile, match="damaged or cut short"):
-        open_photo(BytesIO(heic(Image.effect_noise((64, 64), 50).convert("RGB"))[:-900]))
+        open_image(BytesIO(heic(Image.effect_noise((64, 64), 50).convert("RGB"))[:-900]))
 
 
 def test_a_window_straightens_the_photo_as_the_whole_facade_does():
