@@ -23,12 +23,11 @@ class LabelSource:
     def __init__(self, raster: Raster, *, ones: bool = False) -> None:
         self.raster, self.name, self.extent = raster, raster.name, raster.extent
         self.dtype: np.dtype[Any] = np.dtype(np.float32)
-        self.ones = ones
-        counts: Counter[float] = Counter()
-        for box in raster.extent.pieces(2048, 2048):
-            levels, known = self._levels(box)
-            found = np.unique_counts(levels[known].round(2))
-            counts.update(dict(zip(found.values.tolist(), found.counts.tolist(), strict=True)))
+        self.ones = ones and raster.bits > 1
+        self.fill: float | None = None
+        if raster.dataset.nodata in (0, 255) and not self._is_see_through():
+            self.fill = raster.dataset.nodata  # A GIS sets these unasked.
+        counts = self._counts()
         marks, top = set(counts) - {0}, max(counts, default=0)
         self.shows_ones = marks == {1, 255} or (marks == {1} and raster.dataset.nodata == 255)
         """Whether it marks the target with 1, and what is unlabelled with 255."""
@@ -61,10 +60,22 @@ class LabelSource:
             edges += sum(int(np.count_nonzero(np.diff(target, axis=axis))) for axis in (0, 1))
         return 2 * area / max(edges, 1)
 
+    def _is_see_through(self) -> bool:
+        """Whether a palette's transparent entry comes beside a black background and a target."""
+        return self.raster.opaque is not None and set(self._counts()) > {0}
+
+    def _counts(self) -> Counter[float]:
+        counts: Counter[float] = Counter()
+        for box in self.extent.pieces(2048, 2048):
+            levels, known = self._levels(box)
+            found = np.unique_counts(levels[known].round(2))
+            counts.update(dict(zip(found.values.tolist(), found.counts.tolist(), strict=True)))
+        return counts
+
     def _levels(self, box: Box) -> tuple[Floats, Mask]:
         values, known = self.raster.read(box)
         levels = values.max(axis=0)
-        if (nodata := self.raster.dataset.nodata) in (0, 255):  # A GIS sets these unasked.
-            levels, known = np.where(known, levels, np.float32(nodata)), np.ones_like(known)
+        if self.fill is not None:
+            levels, known = np.where(known, levels, np.float32(self.fill)), np.ones_like(known)
         known &= (abs(values - 127.5) > 0.5).any(axis=0)
         return levels, known & (levels != 255) if self.ones else known

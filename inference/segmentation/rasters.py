@@ -4,7 +4,7 @@ import os
 import shutil
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +14,6 @@ import numpy as np
 import rasterio
 import rasterio.shutil
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
 from rasterio.enums import ColorInterp
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
@@ -22,6 +21,7 @@ from crackgen import images
 from inference.errors import Unusable
 from inference.references import geotiff_definition, require_no_reference
 from inference.segmentation.boxes import Box
+from inference.segmentation.turning import orientation_of, write_upright
 
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
@@ -43,8 +43,9 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
 class Raster:
-    def __init__(self, dataset: Any, name: str) -> None:
-        self.dataset, self.name = dataset, name
+    def __init__(self, dataset: Any, name: str, *, original: Any = None) -> None:
+        """A dataset may be a working copy, which lacks the colour table of its `original`."""
+        self.dataset, self.name, original = dataset, name, original or dataset
         self.extent = Box(0, 0, dataset.height, dataset.width)
         meanings = list(dataset.colorinterp)
         colours = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
@@ -52,9 +53,13 @@ class Raster:
             self.bands = [meanings.index(colour) + 1 for colour in colours]
         else:
             self.bands = [1, 2, 3] if dataset.count >= 3 else [1]
-        self.palette = None
-        if meanings[0] == ColorInterp.palette:
-            self.palette = np.array(list(dataset.colormap(1).values()), np.uint8)[:, :3].T
+        self.palette = self.opaque = None
+        self.bits = int(original.get_tag_item("NBITS", "IMAGE_STRUCTURE", 1) or 8)
+        if original.colorinterp[0] == ColorInterp.palette:
+            table = np.array(list(original.colormap(1).values()), np.uint8).T
+            self.palette, self.opaque = table[:3], table[3] > 0
+        elif self.bits < 8 and dataset.count == 1:  # As programs that shrink a PNG leave it.
+            self.palette = np.linspace([0], [255], 2**self.bits, dtype=np.uint8).T
         self.dtype = np.dtype(dataset.dtypes[0] if self.palette is None else np.uint8)
 
     @property
@@ -75,6 +80,8 @@ class Raster:
         with _naming(self.name):
             values = self.dataset.read(self.bands, window=box.window)
             valid = self.dataset.read_masks(self.bands, window=box.window).any(axis=0)
+        if self.opaque is not None:  # GDAL heeds a palette's transparency only if one entry has it.
+            valid &= self.opaque.take(values[0], mode="clip")
         if self.palette is not None:
             values = self.palette.take(values[0], axis=1, mode="clip")
         if self.dtype.kind == "f":
@@ -97,18 +104,22 @@ def open_raster(path: Path, *, name: str = "") -> Iterator[Raster]:
     with ExitStack() as stack:
         stack.enter_context(rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES, **SETTINGS))
         with _naming(name):
-            dataset = stack.enter_context(_dataset(path, name))
-            turned = _is_turned(path, dataset)
+            dataset = original = stack.enter_context(_dataset(path, name))
             in_strips = dataset.block_shapes[0][1] == dataset.width
-            if turned or (in_strips and dataset.height * dataset.width > 2**22):
-                copy = Path(stack.enter_context(TemporaryDirectory())) / "copy.tif"
-                if turned:
-                    images.open_image(path).save(copy)
-                else:  # Each window would decode whole rows, and in a PNG all rows above them.
-                    _require_room(dataset, copy.parent, name)
-                    rasterio.shutil.copy(dataset, copy, driver="GTiff", tiled=True)
+            if in_strips and dataset.height * dataset.width > 2**22:
+                # Each window would decode whole rows, and in a PNG all rows above them.
+                copy = stack.enter_context(_room_for(dataset, name))
+                rasterio.shutil.copy(dataset, copy, driver="GTiff", tiled=True)
                 dataset = stack.enter_context(_dataset(copy, name))
-            raster = Raster(dataset, name)
+            ours = original.driver == "GTiff" and original.block_shapes[0] == (BLOCK_PX, BLOCK_PX)
+            if not ours and (orientation := orientation_of(path, original)):
+                copy = stack.enter_context(_room_for(dataset, name))
+                if _is_converted_tiff(original):
+                    images.open_image(path).save(copy)
+                else:
+                    write_upright(dataset, orientation, copy)
+                dataset = stack.enter_context(_dataset(copy, name))
+            raster = Raster(dataset, name, original=original)
         yield raster
 
 
@@ -141,6 +152,8 @@ def _objection(dataset: Any) -> str:
         return f"has over {MAX_PIXELS:,} pixels, or {LONGEST_SIDE_PX:,} a side. Cut it into parts."
     if dataset.count > MOST_BANDS:
         return f"has over {MOST_BANDS} bands. Export only those that show the structure."
+    if ColorInterp.cyan in dataset.colorinterp:  # GDAL converts only those of 8 bits.
+        return "holds CMYK inks in a form that cannot be read. Save it as RGB."
     if prod(dataset.block_shapes[0]) * _pixel_bytes(dataset) > LARGEST_BLOCK_BYTES:
         return f"is stored in pieces of over {LARGEST_BLOCK_BYTES // 2**30} GB. Export it in tiles."
     return ""
@@ -150,23 +163,17 @@ def _pixel_bytes(dataset: Any) -> int:
     return dataset.count * np.dtype(dataset.dtypes[0]).itemsize
 
 
-def _require_room(dataset: Any, folder: Path, name: str) -> None:
-    if prod(dataset.shape) * _pixel_bytes(dataset) > shutil.disk_usage(folder).free / 2:
-        raise Unusable(f"{name} is too large to unpack here. Export it as a tiled GeoTIFF.")
+@contextmanager
+def _room_for(dataset: Any, name: str) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        if prod(dataset.shape) * _pixel_bytes(dataset) > shutil.disk_usage(folder).free / 2:
+            raise Unusable(f"{name} is too large to unpack here. Export it as a tiled GeoTIFF.")
+        yield Path(folder, "copy.tif")
 
 
-def _is_turned(path: Path, dataset: Any) -> bool:
-    """GDAL ignores the tag by which a camera says that it was held on its side."""
-    ours = dataset.driver == "GTiff" and dataset.block_shapes[0] == (BLOCK_PX, BLOCK_PX)
-    if (
-        not ours
-        and dataset.dtypes[0] == "uint8"
-        and dataset.height * dataset.width <= images.MAX_PIXELS
-    ):
-        with suppress(*images.FAULTS), Image.open(path, formats=images.FORMATS) as file:
-            # The PNG class's own getexif would decode the whole image.
-            return Image.Image.getexif(file).get(ExifTags.Base.Orientation, 1) in range(2, 9)
-    return False
+def _is_converted_tiff(dataset: Any) -> bool:
+    """In making RGB of such as CMYK, libtiff mirrors each strip by itself if the file is turned."""
+    return dataset.driver == "GTiff" and "SOURCE_COLOR_SPACE" in dataset.tags(ns="IMAGE_STRUCTURE")
 
 
 @contextmanager

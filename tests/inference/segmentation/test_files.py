@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import rasterio
 from PIL import Image
 
 from inference.errors import Unusable
@@ -19,6 +20,8 @@ MASK = joints(64, 96)
 PICTURE = Image.fromarray(photo(MASK))
 TURNED = Image.Exif()
 TURNED[0x0112] = 6
+STORED_AS = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}
+"""For each EXIF orientation, the number of Pillow's transposition that a camera has applied."""
 
 
 def seen(path, kind="mortar"):
@@ -42,6 +45,8 @@ def labels_of(tmp_path, mask_file):
         ("a.png", PICTURE.quantize(), {}),
         ("a.webp", PICTURE, {"lossless": True}),
         ("a.bmp", PICTURE, {}),
+        ("a.tif", PICTURE.convert("CMYK").rotate(90, expand=True), {"exif": TURNED}),
+        ("a.png", PICTURE.quantize().rotate(90, expand=True), {"exif": TURNED}),
         *(
             (f"a.{suffix}", PICTURE.rotate(90, expand=True), {"exif": TURNED} | options)
             for suffix, options in (
@@ -65,6 +70,65 @@ def test_a_photo_of_more_than_eight_bits(tmp_path, dtype, white):
     levels = np.moveaxis(np.asarray(PICTURE) / 255, -1, 0)
     values, _ = seen(write_tiff(tmp_path / "a.tif", (levels * white).astype(dtype)))
     assert abs(values - (2 * levels - 1)).max() < 0.01
+
+
+@pytest.mark.parametrize("orientation", STORED_AS)
+@pytest.mark.parametrize("name", ["u1.tif", "u2.png", "f4.tif"])
+def test_a_raster_comes_upright_with_its_own_values(tmp_path, name, orientation):
+    values = np.random.default_rng(0).uniform(0, 60_000, (3, 1100)).astype("u2").astype(name[:2])
+    (exif := Image.Exif())[0x0112] = orientation
+    Image.fromarray(values).transpose(STORED_AS[orientation]).save(tmp_path / name, exif=exif)
+    with open_raster(tmp_path / name) as raster:
+        assert np.array_equal(raster.read(raster.extent)[0][0], values)
+
+
+def test_a_turned_raster_keeps_its_units_and_a_map_stays_where_it_is(tmp_path):
+    Image.new("I;16", (5, 3)).save(path := tmp_path / "a.tif", exif=TURNED)
+    with rasterio.open(path, "r+") as file:
+        file.scales, file.units, file.nodata = [0.01], ["K"], 9
+    with open_raster(path) as raster:
+        file = raster.dataset
+        assert (file.shape, file.scales, file.units, file.nodata) == ((5, 3), (0.01,), ("K",), 9)
+    Image.new("L", (5, 3)).save(path, exif=TURNED)
+    with rasterio.open(path, "r+") as file:
+        file.transform = place = rasterio.Affine(2, 0, 100, 0, -2, 50)
+    with open_raster(path) as raster:
+        assert (raster.extent.shape, raster.place["transform"]) == ((3, 5), place)
+
+
+@pytest.mark.parametrize("saved", ["turned", "palette", "first entry"])
+def test_what_is_transparent_is_neither_assessed_nor_labelled(tmp_path, saved):
+    shown = np.broadcast_to(np.arange(96) >= 30, MASK.shape)
+    if saved == "turned":
+        picture = Image.fromarray(np.uint8(np.dstack([MASK, shown]) * 255))
+        picture.rotate(90, expand=True).save(tmp_path / "m.png", exif=TURNED)
+    else:
+        several = saved == "palette"
+        picture = Image.fromarray(np.uint8(np.where(shown, 2 + MASK, several * MASK)))
+        picture.putpalette([9] * 6 + [0] * 3 + [255] * 3)
+        picture.save(tmp_path / "m.png", transparency=bytes(1 + several))
+    assert np.array_equal(seen(tmp_path / "m.png")[1], shown)
+    labels = labels_of(tmp_path, tmp_path / "m.png")
+    assert np.array_equal(labels, np.where(shown, MASK, UNLABELLED))
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4])
+def test_grey_of_few_bits_reaches_white(tmp_path, bits):
+    path = write_tiff(tmp_path / "a.tif", np.uint8(MASK * (2**bits - 1)), nbits=bits)
+    assert np.array_equal(seen(path)[0][0], 2.0 * MASK - 1)
+
+
+def test_the_white_of_one_bit_is_the_target_even_among_masks_of_ones(tmp_path):
+    PICTURE.save(tmp_path / "wall.png")
+    Image.fromarray(MASK).save(tmp_path / "m.png")
+    pair = Pair("wall", tmp_path / "wall.png", tmp_path / "m.png", "")
+    (found,) = load([pair], KINDS["mortar"], ones=True)
+    assert np.array_equal(found.labels(found.extent), MASK)
+
+
+def test_inks_of_sixteen_bits_are_not_taken_for_colours(tmp_path):
+    with pytest.raises(Unusable, match="Save it as RGB"):
+        seen(write_tiff(tmp_path / "a.tif", np.ones((4, 8, 8), "u2"), photometric="CMYK"))
 
 
 def test_relief_is_the_same_in_any_unit_and_ignores_holes_and_the_shape_of_the_wall(tmp_path):
