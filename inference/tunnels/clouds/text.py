@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from io import BufferedReader, FileIO
 from itertools import islice, pairwise
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -114,15 +115,48 @@ def _layout(head: list[str], path: Path) -> Layout:
             f"{path} has no rows of x, y and z. Export the points as LAS, or as UTF-8 text "
             "without thousands separators."
         )
+    usual = mode(tuple(numeric[line][:3]) for line in data)  # A title may hold numbers too.
+    data = [line for line in data if tuple(numeric[line][:3]) == usual]
+    points = [[rows[line][column] for column in numeric[line]] for line in data]
+    if separator == "," and _are_split(points):
+        raise Unusable(
+            f"{path} has commas both between its numbers and before their decimals. "
+            "Export it with semicolons or with decimal points."
+        )
+    numbered, spaced = _are_numbered(points), separator == r"\s+"
     for line in reversed(range(data[0])):
-        if columns := _named(rows[line]):
+        words = _words(rows[line], spaced=spaced)
+        if columns := _named(words):
+            surplus = len(words) - len(rows[data[0]])
+            begins_with_x = spaced and not numbered and usual[0] == 0
+            if rows[line][0] in ("#", "//") and (surplus > 0 or begins_with_x):
+                columns, surplus = [n - 1 for n in columns], surplus - 1  # It marks a comment.
+            elif numbered and usual[0] in columns and surplus < 0:
+                columns = [n + 1 for n in columns]  # R gives its row numbers no heading.
+            if spaced and surplus > 0 and max(columns) > 2:
+                raise Unusable(
+                    f"{path} has more headings than columns. Take the spaces out of its headings."
+                )
             # Rows between, of units or a count, are skipped, but not a point with a fault.
             start = next(n for n in range(line + 1, data[0] + 1) if len(numeric[n]) > 1)
             return Layout(start, separator, decimal, columns)
-    columns = numeric[data[0]]
-    first = [rows[line][columns[0]] for line in data]
-    numbered = all(a.isdecimal() and b == str(int(a) + 1) for a, b in pairwise(first))
-    return Layout(data[0], separator, decimal, columns[numbered and len(columns) > 3 :][:3])
+    return Layout(data[0], separator, decimal, numeric[data[0]][numbered:][:3])
+
+
+def _are_split(points: list[list[str]]) -> bool:
+    """As in 12,075,3,500,8,250, where some decimals begin with 0, as no whole number does."""
+    whole = all(len(p) > 5 and (p[1] + p[3] + p[5]).isdecimal() for p in points)
+    return whole and any(len(cell) > 1 and cell[0] == "0" for p in points for cell in p[1:6:2])
+
+
+def _are_numbered(points: list[list[str]]) -> bool:
+    """Whether each has a number of its own first: a running one, or a whole one before decimals."""
+    first = [point[0] for point in points]
+    if len(points[0]) < 4 or len(points) < 2 or not all(map(str.isdecimal, first)):
+        return False
+    running = all(float(b) == float(a) + 1 for a, b in pairwise(first))
+    measured = all(any(re.search("[.,]", p[n]) for p in points if p[n:]) for n in (1, 2, 3))
+    return running or (measured and len(set(first)) == len(first))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -133,11 +167,12 @@ def _cells(line: str, separator: str) -> list[str]:
     ]
 
 
-def _named(heading: list[str]) -> list[int] | None:
-    words = [
-        re.split(r"[\W_]+", cell.lstrip("/# ").lower())[0]
-        for cell in heading
-        if cell not in ("#", "//")
-    ]
+def _words(heading: list[str], *, spaced: bool) -> list[str]:
+    """The first of each cell. Between spaces, the "(m)" of "X (m)" heads no column."""
+    cells = [cell for cell in heading if not (spaced and cell.startswith(("(", "[")))]
+    return [re.split(r"[\W_]+", cell.lstrip("/# ").lower())[0] for cell in cells]
+
+
+def _named(words: list[str]) -> list[int] | None:
     found = [[n for n, word in enumerate(words) if re.fullmatch(names, word)] for names in NAMES]
     return [columns[0] for columns in found] if all(found) else None

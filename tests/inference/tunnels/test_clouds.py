@@ -54,6 +54,13 @@ def test_each_scan_of_an_e57_is_put_under_its_own_pose(tmp_path):
         ("# x y z\n", "{x} {y} {z}"),
         ("Point,E,N,Elevation,Code\n", 'P{n},"{x}","{y}","{z}",wall'),
         ("", "{n},{x},{y},{z}"),
+        ("", "{n}{n} {x} {y} {z}"),
+        ("#,X,Y,Z\n", "{n},{x},{y},{z}"),
+        ("# X Y Z\n", "{n} {x} {y} {z}"),
+        ("# X Y Z\n", "{x} {y} {z} 17"),
+        ('"x" "y" "z"\n', '"{n}" {x} {y} {z}'),
+        ("X (m) Y (m) Z (m) R G B\n", "{x} {y} {z} 1 2 3"),
+        ("Date,12,3,2024\n", "{x},{y},{z},17"),
         ("X;Y;Z\n", "{X};{Y};{Z}"),
         ("", "{X} {Y} {Z}"),
         ("X,Y,Z\n", '"{X}","{Y}","{Z}"'),
@@ -107,6 +114,19 @@ def test_a_bad_row_is_not_skipped(tmp_path):
         (tmp_path / "a.xyz").write_text(f"x y z\n1 2 3\n{text}\n7 8 9\n")
         with pytest.raises(Unusable, match=message):
             points_of(tmp_path / "a.xyz")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("X,Y,Z\n12,075,3,500,8,250\n12,125,3,025,8,375\n", "before their decimals"),
+        ("Point no X Y Z Intensity\n1 2.5 3.5 4.5 9\n2 2.5 3.5 4.5 9\n", "more headings than"),
+    ],
+)
+def test_text_that_could_be_misread_is_refused(tmp_path, text, message):
+    (tmp_path / "a.txt").write_text(text)
+    with pytest.raises(Unusable, match=message):
+        points_of(tmp_path / "a.txt")
 
 
 def test_a_las_file_gives_its_units(tmp_path):
