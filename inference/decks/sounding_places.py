@@ -125,13 +125,14 @@ class Places:
 
 
 def _columns(sheet: Sheet) -> Iterator[tuple[str, tuple[int, str]]]:
-    """Each one's number, and the unit that its heading names, as in "Station (ft)"."""
+    """Each one's number, and the unit in its heading, as in "Station (ft)", or just under it."""
     for name, spellings in HEADINGS.items():
         for spelt, (number, title) in product(spellings, enumerate(sheet.header)):
             if not (plain := key(title.translate(MARKS))).startswith(spelt):
                 continue
             if (unit := plain.removeprefix(spelt)) in ("", "px", *UNITS_M):
-                yield name, (number, unit)
+                below = key(sheet.cells[number].iloc[0].translate(MARKS))
+                yield name, (number, unit or (below if below in UNITS_M else ""))
                 break
             if name in ("station", "offset", "length", "width") and re.search(r"[(\[]", title):
                 raise TableError(f'The unit of "{title[:40]}" is not known. Give it in m or ft.')

@@ -20,9 +20,10 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".npy")
 MAX_CELLS = 4_000_000
 TOO_LARGE = f"It has over {MAX_CELLS:,} cells. Sample the results on a coarser grid."
 LONGEST_M = 200
-"""Coordinates that span more than this are in millimetres."""
-AXIS = re.compile(r"(?:coord|coordinate)?([xyz])(?:coord|coordinate)?(?:m|mm)?")
+"""Coordinates of no stated unit that span more than this are in millimetres."""
+AXIS = re.compile(r"(?:coord|coordinate)?([xyz])(?:coord|coordinate)?(?:m|mm|cm|in|ft)?")
 UNITS_MM = {"m": 1000, "cm": 10, "um": 1e-3, "\u03bcm": 1e-3, "microns": 1e-3, "in": 25.4}
+UNITS_MM |= {"mm": 1, "ft": 304.8}
 ONLY_CRACKS = (
     "It has numbers only where the wall is cracked, so the facade's edges are not known. "
     "Export the whole facade, with 0 where there is no crack."
@@ -55,7 +56,8 @@ def read_grid(path: Path) -> Grid:
         raise UnreadableFile(str(error).replace(" or as .xlsx", "")) from error
     for number, (_, cells) in enumerate(rows[:30]):
         if len(axes := [n for n, cell in enumerate(cells) if _axis(cell)]) >= 2 < len(cells):
-            return _from_points(cells, axes, _body(rows[number + 1 :]))
+            below = rows[number + 1 :]
+            return _from_points(cells, _units_mm(cells, below), axes, _body(below))
     return _from_cells(_body(rows))
 
 
@@ -159,7 +161,9 @@ def _in_metres(size: Floats | list[float]) -> tuple[float, float]:
     return width, height
 
 
-def _from_points(header: list[str], axes: list[int], rows: list[Row]) -> Grid:
+def _from_points(
+    header: list[str], units_mm: list[float | None], axes: list[int], rows: list[Row]
+) -> Grid:
     """One row a node or an element."""
     others = [n for n, name in enumerate(header) if name and n not in axes]
     named = [n for n in others if any(word in key(header[n]) for word in ("width", "ecw"))]
@@ -167,8 +171,9 @@ def _from_points(header: list[str], axes: list[int], rows: list[Row]) -> Grid:
         raise UnreadableFile('Name one column "width_mm", beside the columns "x" and "y".')
     if _even(rows) < len(header):
         raise UnreadableFile("Its rows are shorter than its header. Export it again.")
-    values = _numbers(rows, [*sorted(axes, key=lambda n: _axis(header[n])), *(named or others)])
-    values[:, -1] *= _unit_mm(header[(named or others)[0]])
+    axes = sorted(axes, key=lambda n: _axis(header[n]))
+    values = _numbers(rows, [*axes, *(named or others)])
+    values[:, -1] *= units_mm[(named or others)[0]] or 1
     if has_only_cracks(values[:, -1]):
         values[:, -1] = np.nan_to_num(values[:, -1])
     values = values[np.isfinite(values).all(axis=1)]
@@ -180,9 +185,16 @@ def _from_points(header: list[str], axes: list[int], rows: list[Row]) -> Grid:
     widths, size = on_a_grid(points, values[:, -1])
     if has_only_cracks(widths):
         raise UnreadableFile(ONLY_CRACKS)
+    if unit_mm := units_mm[axes[0]]:
+        return Grid(widths[::-1], (size[0] * unit_mm / 1000, size[1] * unit_mm / 1000))
     return Grid(widths[::-1], _in_metres(size))
 
 
-def _unit_mm(heading: str) -> float:
-    """Of a heading such as "Crack width [m]"."""
-    return UNITS_MM.get(re.split(r"[\W_]+", heading.casefold().strip(" )]"))[-1], 1)
+def _units_mm(header: list[str], below: list[Row]) -> list[float | None]:
+    """Of each column, from a heading such as "Crack width [m]" or from a row of units under it."""
+    under = dict(enumerate(below[0][1] if below else ()))
+    endings = (re.split(r"[\W_]+", heading.casefold().strip(" )]"))[-1] for heading in header)
+    return [
+        UNITS_MM.get(ending) or UNITS_MM.get(key(under.get(column, "")))
+        for column, ending in enumerate(endings)
+    ]

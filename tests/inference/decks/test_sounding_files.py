@@ -40,6 +40,7 @@ def read(tmp_path):
         "station,offset,result\n1212.5 m,300 cm,solid\n1230m,7.25,hollow\n",
         "chainage\toffset_cm\thollow\n1+212.5\t300\t0\n1+230\t725\t1\n",
         "station_ft,offset_ft,result\n39+78.02,9.843,ok\n40+35.43,23.786,drummy\n",
+        "station,offset,result\n(m),(ft),\n1212.5,9.843,solid\n1230,23.786,hollow\n",
         f"Easting,Northing,Result\n{EAST[0]},{NORTH[0]},solid\n{EAST[1]},{NORTH[1]},hollow\n",
         f"lat,lon,station,offset,result\n{LAT[0]},{LON[0]},,,solid\n,,1230,7.25,hollow\n",
     ],

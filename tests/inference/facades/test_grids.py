@@ -37,7 +37,14 @@ def points(path, widths, heading="Crack width"):
     table.assign(**{heading: widths.ravel()}).dropna().to_csv(path, index=False)
 
 
+def in_centimetres(path, widths, header):
+    rows = np.column_stack([100 * X.ravel(), 100 * Y.ravel(), widths.ravel() / 10])
+    np.savetxt(path, rows, delimiter=";", header=header, comments="")
+
+
 SAVERS = {
+    "cm.csv": lambda path, w: in_centimetres(path, w, "X (cm);Y (cm);Width (cm)"),
+    "units.csv": lambda path, w: in_centimetres(path, w, "x;y;width\n[cm];[cm];[cm]"),
     "a.npy": np.save,
     "savetxt.txt": lambda path, w: np.savetxt(path, w, header="Step 40"),
     "pandas.csv": lambda path, w: pd.DataFrame(w).to_csv(path),
