@@ -9,9 +9,12 @@ from statistics import median, multimode
 
 import pandas as pd
 
+from labelling.agreement import headings
 from labelling.agreement.ratings import TableError
 from labelling.agreement.rows import MAX_BYTES, MAX_CELLS, PREAMBLE_ROWS, Row, TooManyCells, rows_of
 from labelling.agreement.scales import is_rating, number
+
+TELLING = {*headings.RATER, *headings.ITEM, *headings.VALUE}
 
 
 def key(name: str) -> str:
@@ -88,9 +91,10 @@ def _header_row(rows: list[list[str]]) -> int:
     in_words = [row for row, cells in enumerate(rows) if all(number(c) is None for c in cells)]
     above_numbers = in_words[-1] if in_words and in_words[-1] < len(rows) - 1 else None
 
-    def merit(row: int) -> tuple[int, bool]:
+    def merit(row: int) -> tuple[int, int, bool]:
         names = {cell for cell in rows[row] if not is_rating(cell)}
-        return min(len(names) + (bool(names) and not rows[row][0]), width), row == above_numbers
+        count = min(len(names) + (bool(names) and not rows[row][0]), width)
+        return count, len(TELLING.intersection(map(key, names))), row == above_numbers
 
     least = max(2, median(filled) / 2)
     return max((row for row, count in enumerate(filled) if count >= least), key=merit)

@@ -8,6 +8,7 @@ from io import StringIO
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
+from unicodedata import normalize
 
 from labelling.agreement.ratings import TableError
 from labelling.agreement.workbooks import workbook_rows
@@ -82,7 +83,7 @@ def _records(file: TextIO, separator: str) -> Iterator[Row]:
                     f"Line {line} runs on for over {LONGEST_ROW:,} characters. "
                     "Look for an unclosed quotation mark in it."
                 )
-            yield text
+            yield normalize("NFC", text)  # macOS may write an accent apart from its letter.
 
     file.seek(0)
     rows = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from labelling import zips
 from labelling.agreement.ratings import TableError
@@ -33,7 +34,7 @@ def workbook_rows(path: Path, *, most_bytes: int, preamble: int) -> Iterator[tup
             for line, values in enumerate(sheets[0].values if sheets else (), 1):
                 if line > LAST_LINE:  # openpyxl makes up every row above one with a high number.
                     raise TableError(DAMAGED)
-                yield line, ["" if value is None else str(value).strip() for value in values]
+                yield line, ["" if v is None else normalize("NFC", str(v).strip()) for v in values]
     except (TableError, MemoryError, FileNotFoundError):
         raise
     except Exception as error:  # openpyxl has no exception of its own for a damaged part.

@@ -7,6 +7,7 @@ from fissura.accounts.models import User
 from labelling.models import MAX_PAIRS, Campaign
 
 MOST_INVITATIONS = 500
+BETWEEN_ADDRESSES = re.compile(r'[\s,;:|<>()\[\]"\u200b\ufeff\u201c\u201d]+')
 
 
 def _group_field() -> forms.CharField:
@@ -30,7 +31,9 @@ class InviteRatersForm(forms.Form):
         people: dict[str, str] = {}
         for line in self.cleaned_data["people"].splitlines():
             # A mail program copies several addresses onto one line.
-            for person in re.findall(r"[^\s,;<>\"']+@[^\s,;<>\"']+", line) or [line.strip()]:
+            words = (word.strip("'.\u2018\u2019") for word in BETWEEN_ADDRESSES.split(line))
+            addresses = [word for word in words if "@" in word[1:-1]]
+            for person in addresses or [line.strip().strip("\ufeff,; \t")]:
                 people.setdefault(person.casefold(), person[:200])
         people.pop("", None)
         if len(people) > MOST_INVITATIONS:

@@ -1,4 +1,5 @@
 import openpyxl
+import pandas as pd
 import pytest
 from django.core.management import CommandError
 
@@ -81,6 +82,13 @@ def test_excel(tmp_path):
         read_ratings(tmp_path / "two.xlsx")
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_an_accent_apart_from_its_letter_makes_no_second_rater(tmp_path, name):
+    table = pd.DataFrame({"item": [1, 2], "rater": ["Zo\u00eb", "Zoe\u0308"], "rating": [1, 2]})
+    (table.to_csv if name == "a.csv" else table.to_excel)(tmp_path / name, index=False)
+    assert set(read_ratings(tmp_path / name).questions[0].answers["rater"]) == {"Zo\u00eb"}
+
+
 def test_a_numbered_first_column_is_no_rater(tmp_path):
     text = ",X,ann,bo\n" + "".join(f"{n},{n},{n % 3},{n % 2}\n" for n in range(1, 9))
     assert set(read(tmp_path, text).questions[0].answers["rater"]) == {"ann", "bo"}
@@ -119,6 +127,7 @@ def test_words_without_a_known_order_stay_unordered(tmp_path):
             "Paar,Wie,Oordeel\n" + "".join(f"{n // 3},{n % 3},{n % 2}\n" for n in range(15)),
             "who rated",
         ),
+        ("item,ann,bo\nN,x,y\nE,1,2\nS,2,2\n", "Line 2 has the rating 'x'"),
         ("ann,ann\n1,2\n2,2\n", 'both named "ann"'),
         ("item,rater,rating\n1,ann,2\n2,,1\n", 'Line 3 has nothing under "rater"'),
         (

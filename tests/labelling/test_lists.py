@@ -1,0 +1,48 @@
+"""Lists of people and of pairs, as people paste and zip them."""
+
+import pytest
+
+from fissura.errors import Refused
+from labelling.archives import Archive
+from labelling.forms.raters import InviteRatersForm
+from tests.support import zip_of
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "o'neil@uni.example\r\nbo@uni.example",
+        "\ufeffo'neil@uni.example;bo@uni.example;\n;;\n",
+        "\"O'Neil, Ann\" <o'neil@uni.example>, 'bo@uni.example'",
+        "Ann (o'neil@uni.example)\nBo\t[mailto:bo@uni.example]\nor BO@uni.example.",
+    ],
+)
+def test_addresses_however_they_were_pasted(text):
+    assert (form := InviteRatersForm({"people": text})).is_valid()
+    assert form.cleaned_data["people"] == ["o'neil@uni.example", "bo@uni.example"]
+
+
+def pairs_in(tmp_path, files):
+    images = dict.fromkeys(["a.png", "b v1.2.HEIC", "__MACOSX\\._a.png", "old\\._c.png"], b"")
+    (tmp_path / "a.zip").write_bytes(zip_of(images | files))
+    with Archive(tmp_path / "a.zip") as archive:
+        assert archive.images == ["a.png", "b v1.2.HEIC"]
+        return archive.listed_pairs()
+
+
+@pytest.mark.parametrize("name", ["pairs.csv", "My Pairs.TXT"])
+def test_the_table_of_pairs_is_found_among_notes_and_litter(tmp_path, name):
+    files = {name: "left\tright\na\tb v1.2\n", "README.txt": "", "~$pairs.xlsx": ""}
+    assert pairs_in(tmp_path, files) == [("a.png", "b v1.2.HEIC")]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"pairs.xls": b"\xd0\xcf\x11\xe0\0"}, r"pairs\.xls: .* or as \.xlsx"),
+        ({"pairs.csv": "left,right\na,fa\u00e7ade\n"}, "garble accents"),
+    ],
+)
+def test_a_table_of_pairs_that_cannot_be_used_is_not_passed_over(tmp_path, files, message):
+    with pytest.raises(Refused, match=message):
+        pairs_in(tmp_path, files)
