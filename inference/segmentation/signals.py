@@ -28,7 +28,7 @@ class Source:
         self._unscaled = self._relief if kind.signal == "relief" else self._bands
         seen = self._survey()
         if kind.signal == "photo":
-            white = white_level(np.quantile(seen, 0.999), floats=raster.dtype.kind == "f")
+            white = white_level(float(np.quantile(seen, 0.999)), floats=raster.dtype.kind == "f")
             self.level = self.unit = white / 2
         elif kind.signal == "relief":
             self.level, self.unit = 0.0, 4 * float(np.abs(seen).mean()) or 1.0
