@@ -13,6 +13,16 @@ from inference.surveys.changing import MAPPING, NAMING, UNUSED
 from inference.surveys.models import LININGS, Mark, Survey, Zone
 
 MOST_CORNERS = 1000
+NO_OUTLINE = "That is no outline. Draw it again."
+
+
+class CornersField(forms.JSONField):
+    """The map's script fills it in."""
+
+    default_error_messages = {"invalid": NO_OUTLINE}
+
+    def __init__(self) -> None:
+        super().__init__(decoder=CornersDecoder, required=False, widget=forms.HiddenInput)
 
 
 class SurveyForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -44,7 +54,7 @@ class SurveyForm(forms.ModelForm):  # type: ignore[type-arg]
 class ZoneForm(forms.ModelForm):  # type: ignore[type-arg]
     from_m = forms.FloatField(label="From, m", required=False)
     to_m = forms.FloatField(label="To, m", required=False)
-    outline = forms.JSONField(decoder=CornersDecoder, required=False, widget=forms.HiddenInput)
+    outline = CornersField()
 
     class Meta:
         model = Zone
@@ -52,7 +62,9 @@ class ZoneForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def clean(self) -> dict[str, Any]:
         found, frame = self.cleaned_data, self.instance.survey.frame
-        if not found.get("outline"):
+        if "outline" in self.errors:
+            return found
+        if not found["outline"]:
             if found.get("from_m") is None or found.get("to_m") is None:
                 raise forms.ValidationError("Draw the zone on the map, or give its two chainages.")
             start, end = (frame.in_pixels(found[name], 0)[0] for name in ("from_m", "to_m"))
@@ -65,8 +77,10 @@ class ZoneForm(forms.ModelForm):  # type: ignore[type-arg]
         try:
             corners = shapely.get_coordinates(shapely.Polygon(found["outline"]))
         except (TypeError, ValueError, KeyError, shapely.errors.ShapelyError):
-            raise forms.ValidationError("That is no outline. Draw it again.") from None
-        if len(corners) > MOST_CORNERS or not (abs(corners) < 1e12).all():
+            raise forms.ValidationError(NO_OUTLINE) from None
+        if not (abs(corners) < 1e12).all():
+            raise forms.ValidationError(NO_OUTLINE)
+        if len(corners) > MOST_CORNERS:
             raise forms.ValidationError(f"Draw the zone with at most {MOST_CORNERS} corners.")
         if divide(frame.extent, [corners.tolist()])[1].area < 32**2:
             raise forms.ValidationError("Too little of that zone lies on the map. Make it larger.")

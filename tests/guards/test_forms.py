@@ -78,9 +78,13 @@ def test_no_value_ends_in_a_server_error(filled, attempt):
 
 
 def test_an_outline_that_is_none_is_refused_by_its_form(filled):
+    chainages = {"name": "A", "from_m": 0, "to_m": 1}
     owner = client_of(filled.owner)
-    for odd in (*ODD_SHAPES[:2], "[0," * 900 + "0" + "]" * 900):
-        zone = owner.post(f"/surveys/{filled.survey.pk}/zones/", {"name": "A", "outline": odd})
+    for odd in (*ODD_SHAPES[:3], *ODD_SHAPES[4:], "[[1,", "[0," * 900 + "0" + "]" * 900):
+        zone = owner.post(f"/surveys/{filled.survey.pk}/zones/", chainages | {"outline": odd})
         area = owner.post(f"/decks/{filled.deck.pk}/prepare/", {"tool": "area", "area-drawn": odd})
-        assert zone.context["form"].errors
-        assert "drawn" in area.context["forms"]["area"].errors
+        assert "That is no outline" in zone.text
+        assert "That is no outline" in area.text
+        # The page's script would fail to draw it, and sending it again would fail again.
+        assert 'name="outline">' in zone.text
+        assert 'name="area-drawn">' in area.text

@@ -7,7 +7,6 @@ from django import forms
 from django.core.validators import FileExtensionValidator
 
 from fissura.limits import at_most
-from fissura.plain_json import CornersDecoder
 from inference.decks import sounding_files
 from inference.decks.shapes import Shape, both, enclosed
 from inference.decks.sites import FOOT_M, Site
@@ -15,6 +14,7 @@ from inference.decks.soundings import Sounded, tapped
 from inference.segmentation.rasters import SUFFIXES
 from inference.surveys.decks.changing import CONDITIONS, READING, REPORTING, SETTINGS
 from inference.surveys.decks.models import Area, Deck
+from inference.surveys.forms import NO_OUTLINE, CornersField
 
 MOST_CORNERS, MOST_CUTS, LARGEST_PICTURE = 5000, 200, 500 * 2**20
 
@@ -54,7 +54,7 @@ class DeckForm(forms.ModelForm):  # type: ignore[type-arg]
 class DrawnForm(forms.Form):
     """The map's script puts what is drawn into `drawn`, as rings of pixels."""
 
-    drawn = forms.JSONField(decoder=CornersDecoder, required=False, widget=forms.HiddenInput)
+    drawn = CornersField()
 
     def __init__(self, *args: Any, site: Site, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -68,8 +68,10 @@ class DrawnForm(forms.Form):
                 np.array(ring, float).reshape(-1, 2) for ring in self.cleaned_data["drawn"] or []
             ]
         except (TypeError, ValueError):
-            raise forms.ValidationError("That is no outline. Draw it again.") from None
-        if sum(map(len, rings)) > MOST_CORNERS or not all((abs(r) < 1e9).all() for r in rings):
+            raise forms.ValidationError(NO_OUTLINE) from None
+        if not all((abs(ring) < 1e9).all() for ring in rings):
+            raise forms.ValidationError(NO_OUTLINE)
+        if sum(map(len, rings)) > MOST_CORNERS:
             raise forms.ValidationError(f"Draw it with at most {MOST_CORNERS:,} corners.")
         return rings
 
