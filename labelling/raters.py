@@ -145,6 +145,15 @@ def anonymise(rater: Rater) -> None:
     rater.save(update_fields=["user", "name"])
 
 
+def expected_pairs(rater: Rater, *, among: int) -> int:
+    """About how many answers fall to this rater, if so many raters do an equal share."""
+    campaign = rater.campaign
+    raters = max(among, campaign.ratings_per_pair)
+    others = max(0, campaign.pair_count - campaign.check_count)
+    share = min(rater.most_pairs, others * campaign.ratings_per_pair / raters)
+    return int((campaign.check_count + share) * (1 + campaign.repeats))
+
+
 def staffing_gaps(campaign: Campaign) -> list[str]:
     """Why the campaign cannot be completed by its present raters, or some get nothing to do."""
     pools = Counter(

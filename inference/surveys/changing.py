@@ -46,6 +46,8 @@ def change_settings(survey: Survey, changed: Collection[str], *, by: User) -> No
         _forget_map(survey)
     if set(changed) & set(MAPPING) and not survey.uploads.filter(received__lt=F("size")).exists():
         launching.prepare(survey, by=by)
+    if changed:
+        survey.note_edit()
 
 
 def _forget_map(survey: Survey) -> None:
@@ -84,8 +86,16 @@ def remove_zone(zone: Zone, *, by: User) -> None:
 def add_mark(mark: Mark, *, by: User) -> None:
     hold(mark.survey)
     mark.save()
+    mark.survey.note_edit()
     if patch := dealing.patch_at(mark.survey.patches.assessed(), mark.x, mark.y):
         editing.reopen(editing.locked(patch), "Marked a place in it", by=by)
+
+
+@transaction.atomic
+def remove_mark(mark: Mark) -> None:
+    hold(mark.survey)
+    mark.survey.note_edit()
+    mark.delete()
 
 
 @transaction.atomic

@@ -121,6 +121,7 @@ def revise(
     )
     score(patch)
     patch.save(update_fields=["latest", "wrong_share"])
+    patch.survey.note_edit()
     as_the_model_had_it = not earlier and not corrected
     if png != earlier and not as_the_model_had_it:
         Survey.objects.filter(pk=patch.survey_id).update(changes=F("changes") + 1)

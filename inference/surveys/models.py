@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from fissura import storage
 from fissura.accounts.models import User
+from fissura.counting import count_of
 from fissura.jobs.models import Job, JobQuerySet
 from inference.registry.models import ModelVersion
 from inference.segmentation.boxes import Box, patch_box
@@ -48,6 +49,12 @@ class Filed(models.Model):
 class SurveyQuerySet(models.QuerySet["Survey"]):
     def linings(self) -> "SurveyQuerySet":
         return self.exclude(source=Survey.Source.THERMAL)
+
+    def with_progress(self) -> "SurveyQuerySet":
+        patches = Patch.objects.filter(survey=models.OuterRef("pk"))
+        return self.annotate(
+            assessed=count_of(patches.assessed()), checked=count_of(patches.checked())
+        )
 
 
 class Survey(Filed):
@@ -101,6 +108,8 @@ class Survey(Filed):
     assessment = models.OneToOneField("Assessment", models.SET_NULL, null=True, related_name="+")
     changes = models.PositiveIntegerField(default=0)
     """Rises whenever the joints do."""
+    edits = models.PositiveIntegerField(default=0)
+    """Rises whenever a report would come out differently."""
     inventory = models.JSONField(default=dict)
     """Totals of the blocks, and the `changes` at which they were counted."""
     demo = models.BooleanField(default=False)
@@ -121,6 +130,10 @@ class Survey(Filed):
     def page(self, name: str) -> str:
         """The address of one that every kind of survey has."""
         return reverse(f"{'deck' if self.is_deck else 'survey'}-{name}", args=[self.pk])
+
+    def note_edit(self) -> None:
+        """In the transaction that makes it."""
+        Survey.objects.filter(pk=self.pk).update(edits=models.F("edits") + 1)
 
     @property
     def is_deck(self) -> bool:
@@ -387,6 +400,8 @@ class Delivery(Filed):
     transform = models.JSONField()
     """Of its GeoTIFFs, by which lines that were drawn over them are placed."""
     summary = models.CharField(max_length=500)
+    edits = models.PositiveIntegerField(default=0)
+    """The survey's, when the writing began."""
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -11,7 +11,7 @@ from fissura.accounts.access import SIGNED_IN, UserRequest, allow
 from labelling.api import describe
 from labelling.images import image_response
 from labelling.models import Assignment, Pair, Rater, Rating
-from labelling.raters import set_active
+from labelling.raters import expected_pairs, set_active
 
 RECENT = 10
 """How many of their latest answers a rater can go back to."""
@@ -56,15 +56,6 @@ def example_image(request: UserRequest, slug: str, number: int, side: str) -> Ht
     return image_response(pair.first if side == "left" else pair.second)
 
 
-def _expected_pairs(rater: Rater) -> int:
-    """About how many answers fall to this rater, if every rater does an equal share."""
-    campaign = rater.campaign
-    raters = max(campaign.raters.filter(active=True).count(), campaign.ratings_per_pair)
-    others = max(0, campaign.pair_count - campaign.check_count)
-    share = min(rater.most_pairs, others * campaign.ratings_per_pair / raters)
-    return int((campaign.check_count + share) * (1 + campaign.repeats))
-
-
 @allow(SIGNED_IN)
 @never_cache
 def rate(request: UserRequest, slug: str) -> HttpResponse:
@@ -82,7 +73,7 @@ def rate(request: UserRequest, slug: str) -> HttpResponse:
         "next": f"/api/campaigns/{slug}/next/",
         "store": f"fissura-outbox-{request.user.pk}-{rater.pk}",
         "answered": rater.answered,
-        "expected": _expected_pairs(rater),
+        "expected": expected_pairs(rater, among=campaign.raters.filter(active=True).count()),
         "kept": RECENT,
         "recent": [
             describe(r.assignment)

@@ -42,6 +42,7 @@ def changing(deck: Deck, *, by: User | None) -> Iterator[None]:
         if asked_of_model(deck) != asked:
             assess(deck, by=by)
         take_stock(deck)
+        deck.note_edit()
 
 
 def take_stock(deck: Deck) -> None:
@@ -69,12 +70,15 @@ def change_settings(deck: Deck, values: dict[str, Any], *, by: User) -> None:
     changed = {name: value for name, value in values.items() if getattr(deck, name) != value}
     if "feet" in changed and deck.start_station and "start_station" not in changed:
         changed["start_station"] = round(deck.start_station * FOOT_M ** (1 if deck.feet else -1), 3)
+    if not changed:
+        return
     afresh = "readings" in changed or ("night" in changed and not deck.outline_checked)
     if deck.facts and not afresh:
         with changing(deck, by=by):
             _set(deck, **changed)
         return
     _set(deck, **changed)
+    deck.note_edit()
     if changed.keys() & READING and not deck.uploads.filter(received__lt=F("size")).exists():
         launching.prepare(deck, by=by)
 

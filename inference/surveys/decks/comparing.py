@@ -1,11 +1,13 @@
 """A deck's survey beside an earlier one."""
 
+from django.db import transaction
 from django.db.models import FloatField, Q
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 from django.db.models.lookups import GreaterThan, LessThan
 
 from fissura.errors import Refused
+from fissura.locks import hold
 from inference.decks.growth import Growth, compare
 from inference.decks.shapes import Shape, mended
 from inference.decks.sites import LONGITUDE_LATITUDE
@@ -38,11 +40,16 @@ def earlier_surveys(deck: Deck) -> list[Deck]:
     ]
 
 
+@transaction.atomic
 def choose_earlier(deck: Deck, number: int | None) -> None:
+    hold(deck)
+    before = deck.earlier_id
     deck.earlier = next((other for other in earlier_surveys(deck) if other.pk == number), None)
     if number and not deck.earlier:
         raise Refused("That is no earlier survey of this ground. Choose another.")
     deck.save(update_fields=["earlier"])
+    if deck.earlier_id != before:
+        deck.note_edit()
 
 
 def growth_of(record: Record) -> tuple[Growth, Rows] | None:
@@ -74,13 +81,14 @@ def growth_of(record: Record) -> tuple[Growth, Rows] | None:
     if unsure := [str(found.deck) for found in (then, record) if not found.whole.conclusive]:
         reason = f"{' and '.join(unsure)} could have missed delaminations, so growth is unknown"
         return growth, [*rows, ("Inconclusive", reason)]
+    unseen = ". Unless it was repaired, it is still there"
     return growth, [
         *rows,
         ("Delaminated then", amount(growth.before)),
         ("Delaminated now", amount(growth.now)),
         ("New defects", amount(growth.new)),
         ("Spread of old ones", amount(growth.spread)),
-        ("No longer seen", f"{amount(growth.gone)}. Unless it was repaired, it is still there"),
+        ("No longer seen", amount(growth.gone) + unseen * bool(growth.gone.area)),
     ]
 
 

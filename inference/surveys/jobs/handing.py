@@ -18,6 +18,7 @@ def hand_over(run: Run, survey: Survey, folder: Path, transform: Affine, summary
             transform=transform[:6],
             sizes={path.name: path.stat().st_size for path in made},
             summary=summary[:500],
+            edits=survey.edits,
             author=job.owner,
         )
         job.message, job.result_url = "The report is ready.", survey.page("reports")

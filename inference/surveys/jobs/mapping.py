@@ -106,6 +106,7 @@ def publishing(
         if not assessment.sampled:
             survey.assessment, survey.changes = assessment, F("changes") + 1
             survey.save(update_fields=["assessment", "changes"])
+            survey.note_edit()
             survey.assessments.exclude(pk=assessment.pk).delete()
             survey.refresh_from_db()
         yield survey

@@ -80,7 +80,8 @@ def marks(request: UserRequest, pk: int) -> HttpResponse:
 @allow(ENGINEERS)
 def remove_mark(request: UserRequest, pk: int) -> HttpResponse:
     mark = get_object_or_404(Mark, pk=pk)
-    return confirm(request, Deletion(f"the mark at {mark}", mark.delete, mark.survey.page("marks")))
+    remove = partial(changing.remove_mark, mark)
+    return confirm(request, Deletion(f"the mark at {mark}", remove, mark.survey.page("marks")))
 
 
 @allow(ENGINEERS)

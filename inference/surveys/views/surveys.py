@@ -2,7 +2,6 @@
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -19,22 +18,10 @@ from inference.surveys.models import Survey
 from inference.surveys.views.pages import any_survey, progress_of, show, stamp_of, survey_of
 
 
-def with_progress() -> QuerySet[Survey]:
-    assessed = Q(patches__assessed_px__gt=0)
-    return (
-        Survey.objects.linings()
-        .order_by("-pk")
-        .select_related("owner")
-        .annotate(
-            assessed=Count("patches", filter=assessed),
-            checked=Count("patches", filter=assessed & Q(patches__latest__checked=True)),
-        )
-    )
-
-
 @allow(ENGINEERS)
 def surveys(request: UserRequest) -> HttpResponse:
-    return render(request, "surveys/list.html", {"page": page_of(request, with_progress())})
+    page = page_of(request, Survey.objects.linings().with_progress())
+    return render(request, "surveys/list.html", {"page": page})
 
 
 @allow(ENGINEERS)

@@ -1,16 +1,17 @@
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from fissura.accounts.access import ADMINS, PUBLIC, SIGNED_IN, UserRequest, allow
 from fissura.deleting import confirm
 from fissura.jobs.models import Job
-from fissura.site import demo
+from fissura.site import attention, demo
 from inference.library.models import Query
 from inference.registry.models import SIMILARITY, ModelVersion
 from inference.surveys.decks.models import Deck
-from inference.surveys.views.surveys import with_progress
+from inference.surveys.models import Survey
 from labelling.campaigns import with_totals
-from labelling.models import Campaign
 
 
 @allow(PUBLIC)
@@ -23,14 +24,15 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @allow(SIGNED_IN)
 def home(request: UserRequest) -> HttpResponse:
     user = request.user
-    mine = user.raters.filter(active=True).exclude(campaign__state=Campaign.State.CLOSED)
+    raters: list[Any] = attention.rating.raters_of(user)
     context = {
-        "mine": mine.select_related("campaign"),
+        "lines": attention.lines_for(user, raters),
+        "resting": [rater for rater in raters if not rater.wanted],
         "demo": demo.demo_campaign(),
         "campaigns": with_totals()[:5],
         "jobs": Job.objects.visible_to(user).unfinished()[:5],
         "queries": Query.objects.visible_to(user).select_related("job")[:5],
-        "surveys": with_progress()[:5],
+        "surveys": Survey.objects.linings().with_progress()[:5],
         "decks": Deck.objects.all()[:5],
         "version": ModelVersion.objects.filter(kind=SIMILARITY, active=True).first(),
     }
