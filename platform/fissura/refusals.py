@@ -23,7 +23,8 @@ def answer_outage(request: HttpRequest, error: BaseException | None) -> HttpResp
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": reason}, status=503, headers={"Retry-After": "5"})
     # Without the request, the page does not ask the database who the user is.
-    page = render_to_string("unavailable.html", {"reason": reason})
+    context = {"reason": reason, "was_sent": request.method == "POST"}
+    page = render_to_string("unavailable.html", context)
     return HttpResponse(page, status=503, headers={"Retry-After": "5"})
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -28,6 +29,8 @@ def prepare(request: UserRequest, pk: int) -> HttpResponse:
 
     def set_direction(form: forms.LineForm) -> None:
         changing.set_direction(deck, form.cleaned_data["angle_deg"], by=by)
+        said = f"The stations now rise towards {deck.site.heading}. The map has turned to match."
+        messages.success(request, said)
 
     def split(form: forms.SplitForm) -> None:
         changing.split(deck, form.cleaned_data["kind"], form.cleaned_data["cuts"], by=by)
