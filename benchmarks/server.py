@@ -51,9 +51,9 @@ def wait_until_up(process: "subprocess.Popen[bytes]", port: int, path: str) -> N
 
 
 def cpu_seconds(pid: int) -> float:
-    """Of a process and all its descendants."""
+    """Of a process and all its descendants, those that have ended too."""
     root = psutil.Process(pid)
-    return sum(sum(process.cpu_times()[:2]) for process in [root, *root.children(recursive=True)])
+    return sum(sum(process.cpu_times()[:4]) for process in [root, *root.children(recursive=True)])
 
 
 class Server:

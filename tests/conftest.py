@@ -40,9 +40,9 @@ def pytest_collection():
 
 
 def pytest_itemcollected(item):
-    """One process runs all the tests of a file, or all that share a server, with their fixtures."""
-    group = "shared" if shares_a_server(item) else item.path.stem
-    item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{group}"))
+    """One process runs all the tests of a file, or all that share a costly fixture."""
+    group = f"{item.path.parent.name}.{'shared' if shares_a_server(item) else item.path.stem}"
+    item.add_marker(pytest.mark.xdist_group("filled" if "filled" in item.fixturenames else group))
     path = item.path.relative_to(Path(__file__).parent).as_posix()
     if path in BOTH_STACKS or f"{path}::{item.originalname}" in BOTH_STACKS:
         item.add_marker(pytest.mark.both_stacks)
@@ -57,7 +57,13 @@ def pytest_collection_modifyitems(items):
     """Tests of real servers take longest, so they start first, and no worker is left with them."""
     if not settings.TEAM:
         items[:] = [item for item in items if not item.get_closest_marker("team")]
-    items.sort(key=lambda item: (not shares_a_server(item), not hasattr(item.module, "Server")))
+    items.sort(
+        key=lambda item: (
+            not shares_a_server(item),
+            not hasattr(item.module, "Server"),
+            "filled" not in item.fixturenames,
+        )
+    )
 
 
 @pytest.fixture(scope="session")

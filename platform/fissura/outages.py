@@ -8,8 +8,8 @@ from django.db import InterfaceError, OperationalError
 from fissura.errors import Unavailable
 
 DISK_FULL = (
-    "The server's disk is full. What was saved before is safe. An admin should free some space, "
-    "for example by deleting surveys or reports. Then try again."
+    "The disk is full. What was saved before is safe. Free some space, or ask an admin to, and "
+    "then try again."
 )
 NO_MEMORY = "It ran out of memory. Close other programs or use a larger machine, and try again."
 NO_DATABASE = (

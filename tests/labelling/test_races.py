@@ -18,18 +18,24 @@ print(all(p.free + p.assignments.count() == 3 for p in Places.objects.all()) and
     == (a.count(), a.exclude(places=None).count(), a.filter(ratings__current=True).count())
     for r in Rater.objects.all() for a in [r.assignments]))
 """
+SET_UP = f"""
+import sys
+from django.core.management import call_command
+call_command("adduser", "admin", role="admin", token=True)
+for slug, pairs in dict(crowd=80, last=1, double=3).items():
+    call_command("campaign", slug, pairs=pairs, repeats=0, stdout=sys.stderr)
+    for n in range({RATERS}):
+        call_command("adduser", f"rater-{{n}}", role="rater", campaign=slug, token=True)
+"""
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(with_small_library(tmp_path_factory.mktemp("races")), "--no-demo") as server:
-        server.admin = server.run("adduser", "admin", "--role", "admin", "--token")
+    home = with_small_library(tmp_path_factory.mktemp("races"))
+    with Server(home, "--no-demo", command="web") as server:
+        server.admin, *tokens = server.python(SET_UP).split()
+        server.tokens = tokens[-RATERS:]
         yield server
-
-
-def open_campaign(server, slug, pairs):
-    server.run("campaign", slug, "--pairs", pairs, "--repeats", 0)
-    return server.add_raters(slug, RATERS)
 
 
 def at_once(function, arguments):
@@ -57,14 +63,14 @@ def test_no_pair_gets_more_or_fewer_than_three_raters(server):
         while hand:
             hand = put(server, token, hand["assignment"])
 
-    at_once(rate_all, open_campaign(server, "crowd", 80))
+    at_once(rate_all, server.tokens)
     rows = ratings(server, "crowd")
     assert list(Counter(row["pair"] for row in rows).values()) == [3] * 80
     assert len({(row["pair"], row["rater"]) for row in rows}) == 240
 
 
 def test_the_last_places_are_leased_once_and_late_answers_are_surplus(server):
-    tokens = open_campaign(server, "last", 1)
+    tokens = server.tokens
 
     def leases(tokens):
         answers = at_once(
@@ -85,7 +91,7 @@ def test_the_last_places_are_leased_once_and_late_answers_are_surplus(server):
 
 
 def test_double_clicks_and_racing_revisions_store_one_rating(server):
-    token = open_campaign(server, "double", 3)[0]
+    token = server.tokens[0]
     hands = at_once(
         lambda _: server.call("POST", "/api/campaigns/double/next/", token=token)[1], range(8)
     )

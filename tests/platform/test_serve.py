@@ -2,14 +2,17 @@
 
 import re
 import signal
+import sqlite3
 import stat
 import subprocess
 import sys
+from contextlib import closing
 
 import psutil
 import pytest
 
 from benchmarks.server import FISSURA, Server
+from fissura.stacks import sqlite_file
 from tests.homes import with_small_library
 from tests.support import NEW_MODEL, eventually
 
@@ -21,11 +24,13 @@ campaign = make_campaign(8)
 for rater in add_raters(campaign, 3): rate(rater)
 wake(new_training(campaign, by=None, epochs=300))
 """
-LOG = """
-from fissura.jobs.models import Job
-job = Job.objects.get(queue="train")
-print(job.state, job.file, *job.log.all())
-"""
+LOG = """SELECT state || file || group_concat(text, ' ')
+    FROM jobs_job JOIN jobs_logline ON job_id = jobs_job.id WHERE queue = 'train'"""
+
+
+def training_log(server):
+    with closing(sqlite3.connect(sqlite_file(server.home / "data"), timeout=30)) as database:
+        return database.execute(LOG).fetchone()[0] or ""
 
 
 def descendants(server):
@@ -46,11 +51,11 @@ def test_killed_processes_come_back_and_training_resumes(tmp_path, pytestconfig)
         with_small_library(tmp_path), "--no-demo", PYTHONPATH=str(pytestconfig.rootpath)
     ) as server:
         server.python(TRAIN)
-        eventually(lambda: "checkpoints/" in server.python(LOG))
+        eventually(lambda: "checkpoints/" in training_log(server))
         service(server, "train").kill()
         web = service(server, "web")
         web.kill()
-        log = eventually(lambda: re.fullmatch("done.*", server.python(LOG)), seconds=180)[0]
+        log = eventually(lambda: re.fullmatch("done.*", training_log(server)), seconds=180)[0]
         assert re.search(
             rf"was killed.*Resuming after epoch [1-9].*Model {NEW_MODEL} is trained", log
         )
