@@ -21,6 +21,8 @@ PATCHES = np.dtype(
 )
 """A figure is NaN for a method that drew no samples, and for a patch without data."""
 MAPS = ("mask", "samples", "probability", "mcd", "tta")
+STEPS = 2048
+"""Half floats hold every multiple of its inverse up to 1. Maps of such compress fourfold."""
 
 Table = NDArray[np.void]
 
@@ -38,8 +40,9 @@ class Mapped(NamedTuple):
     tta: Floats
 
     def as_bytes(self, names: Sequence[str]) -> bytes:
-        """With only these of its maps."""
-        maps = (getattr(self, name) if name in names else np.empty(0) for name in MAPS)
+        """With only these of its maps, and with floats rounded to a step."""
+        maps = [getattr(self, name) if name in names else np.empty(0) for name in MAPS]
+        maps[2:] = ((np.rint(plane * STEPS) / STEPS).astype(np.float16) for plane in maps[2:])
         np.savez(file := BytesIO(), self.box, self.patches, *maps)
         return file.getvalue()
 
@@ -47,6 +50,7 @@ class Mapped(NamedTuple):
     def load(cls, path: Path) -> "Mapped":
         with np.load(path) as file:
             box, *arrays = file.values()
+        arrays[3:] = (plane.astype(np.float32) for plane in arrays[3:])
         return cls(Box(*box.tolist()), *arrays)
 
 

@@ -11,8 +11,8 @@ from inference.tunnels.clouds.points import Points
 from inference.tunnels.smoothing import Values
 
 STEP_M = 0.02
-MAP_CELLS = 500
-"""A side of the plan on which a point looks up roughly where along the line it lies."""
+MOST_CELLS, LEAST_CELL_M = 500, 0.5
+"""Of a side of the plan on which a point looks up roughly where along the line it lies."""
 
 Singles = NDArray[np.float32]
 
@@ -33,7 +33,9 @@ class Centreline:
         self.turning = (spline(stations, 2) * self.right).sum(axis=0)
         """One over the radius of the curve, positive to the right."""
         self._corner = knots[:2].min(axis=1, keepdims=True) - 20
-        self._cell_m = (np.ptp(knots[:2], axis=1).max() + 40) / MAP_CELLS
+        side_m = np.ptp(knots[:2], axis=1).max() + 40
+        self._cells = min(MOST_CELLS, int(side_m / LEAST_CELL_M))
+        self._cell_m = side_m / self._cells
         self._ahead, self._right, self._up = (
             np.vstack([axis, (axis * self.centres).sum(axis=0)])
             for axis in (self.ahead, self.right, self.up)
@@ -41,8 +43,8 @@ class Centreline:
 
     @cached_property
     def _map(self) -> NDArray[np.intp]:
-        """It takes a fifth of a second, and only `locate` needs it."""
-        middles = (np.indices((MAP_CELLS, MAP_CELLS)).reshape(2, -1) + 0.5) * self._cell_m
+        """It can take a fifth of a second, and only `locate` needs it."""
+        middles = (np.indices((self._cells, self._cells)).reshape(2, -1) + 0.5) * self._cell_m
         every = max(1, int(min(self._cell_m, 1) / STEP_M), 25)
         tree = KDTree((self.centres[:2, ::every] - self._corner).T)
         distances, nearest = tree.query(middles.T, distance_upper_bound=20 + self._cell_m)
@@ -50,8 +52,8 @@ class Centreline:
 
     def locate(self, points: Points) -> tuple[Values, Singles, Singles]:
         """How far along each point lies, its angle from the crown to the right, and its radius."""
-        x, y = ((points[:2] - self._corner) / self._cell_m).clip(0, MAP_CELLS - 1).astype(np.intp)
-        stations = self._map.take(x * MAP_CELLS + y)
+        x, y = ((points[:2] - self._corner) / self._cell_m).clip(0, self._cells - 1).astype(np.intp)
+        stations = self._map.take(x * self._cells + y)
         for _ in range(2 + (self._cell_m > 1)):
             steps = np.rint(_component(points, self._ahead, stations) / STEP_M).astype(np.intp)
             stations = (stations + steps).clip(0, self.centres.shape[1] - 1)
