@@ -22,7 +22,7 @@ from django.http import FileResponse, Http404
 from filelock import FileLock, Timeout
 
 from fissura.errors import Unavailable
-from fissura.files.cache import fetched
+from fissura.files.cache import fetched, keep
 from fissura.files.models import Tombstone
 from fissura.files.purging import holding_files as holding_files
 from fissura.files.purging import purge, purge_after_commit
@@ -98,6 +98,8 @@ def _publishing(files: Mapping[str, Path | bytes]) -> Iterator[None]:
         for key, source in files.items():
             with BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
                 _save(key, File(file))
+            if settings.OBJECT_STORE and isinstance(source, Path):
+                keep(key, source)
         with transaction.atomic():
             tombstones.delete()
             yield

@@ -87,6 +87,14 @@ def test_the_cache_drops_the_longest_unused_but_nothing_that_a_job_may_hold(sett
 
 
 @pytest.mark.team
+def test_a_worker_does_not_fetch_what_it_has_just_stored(made, monkeypatch):
+    with storage.stored("maps", made) as keys:
+        made[0].write_bytes(b"the next map")
+    monkeypatch.delattr("fissura.files.buckets.download")
+    assert storage.local_path(keys["map.tif"]).read_bytes() == b"a map"
+
+
+@pytest.mark.team
 def test_a_wrong_key_to_the_store_is_named_as_the_cause(settings):
     bucket = Bucket(**settings.STORAGES["default"]["OPTIONS"], secret_key="wrong")
     with pytest.raises(Unavailable, match="FISSURA_STORAGE_URL and the AWS_ settings"):

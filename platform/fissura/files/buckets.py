@@ -1,7 +1,6 @@
 """An S3-compatible store. Importing this takes a while, so the embedded stack never does."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -58,12 +57,9 @@ class Bucket(S3Storage):  # type: ignore[misc]
 
 
 @_reaching()
-def download(key: str, path: Path) -> None:
+def download(key: str, file: IO[bytes]) -> None:
     store = cast(Bucket, storages["default"])
-    with path.open("wb") as file:
-        store.bucket.download_fileobj(f"{store.location}/{key}", file)
-        file.flush()
-        os.fsync(file.fileno())  # Or a power cut could leave half a file under the final name.
+    store.bucket.download_fileobj(f"{store.location}/{key}", file)
 
 
 @contextmanager

@@ -1,9 +1,12 @@
 """This machine's copies of the files in an object store. A key's content never changes."""
 
 import os
-from contextlib import suppress
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import IO
 from uuid import uuid4
 
 from django.conf import settings
@@ -27,19 +30,35 @@ def fetched(key: str) -> Path:
     path = _path(key)
     with suppress(FileNotFoundError):
         return _touched(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    _folder().mkdir(parents=True, exist_ok=True)
     # A map's tiles are all asked for at once, and should not each fetch the map.
     with FileLock(_folder() / f"{sum(key.encode()) % LOCKS}.lock"):
         if not path.exists():
             from fissura.files.buckets import download
 
-            draft = path.with_name(f"{uuid4().hex}.draft")
-            try:
-                download(key, draft)
-                draft.rename(path)
-            finally:
-                draft.unlink(missing_ok=True)
+            with _drafting(path) as file:
+                download(key, file)
     return path
+
+
+def keep(key: str, source: Path) -> None:
+    """What a job has just stored, the next will often read. Without room, that one fetches it."""
+    with suppress(OSError), source.open("rb") as content, _drafting(_path(key)) as file:
+        shutil.copyfileobj(content, file, 2**20)
+
+
+@contextmanager
+def _drafting(path: Path) -> Iterator[IO[bytes]]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{uuid4().hex}.draft")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())  # Or a power cut could leave half a file under the final name.
+        draft.rename(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _touched(path: Path) -> Path:
