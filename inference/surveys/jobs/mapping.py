@@ -13,7 +13,7 @@ from fissura import storage
 from fissura.errors import Refused
 from fissura.files.prefetching import prefetch
 from fissura.jobs.fanning import fan_out
-from fissura.jobs.running import Run
+from fissura.jobs.running import Run, Superseded
 from inference.segmentation.cards import Samples
 from inference.segmentation.files import Model, load_model
 from inference.segmentation.maps import FIGURES, MAPS, Mapped, Table, write_maps
@@ -52,43 +52,75 @@ def remembered(assessment: Assessment, raster: Raster, study: Callable[[], Study
 
 
 def map_tiles(
-    run: Run, assessment: Assessment, mapper: Mapper, like: Raster, folder: Path, samples: Samples
+    run: Run,
+    assessment: Assessment,
+    mapper: Mapper,
+    like: Raster,
+    folder: Path,
+    samples: Samples | None,
 ) -> Table:
     """Each tile is kept as it is done, so that the job can resume. The maps go in the folder.
 
-    A large survey's tiles are parts, and each calls the `segment_tile` beside the job's `segment`.
+    The first pass has no `samples`. A large survey's tiles are parts, and each calls the
+    `segment_tile` beside the job's `segment`.
     """
-    first = not assessment.files
-    news = "Running the model." if first else "Sampling with dropout and augmentation."
+    news = "Sampling with dropout and augmentation." if samples else "Running the model."
     areas = [prod(tile.box.shape) for tile in mapper.tiles]
-    missing = set(range(len(areas))) - set(assessment.parts.values_list("number", flat=True))
+    kept = assessment.parts.filter(sampled=bool(samples))
+    missing = set(range(len(areas))) - set(kept.values_list("number", flat=True))
     if sum(areas) > UNDIVIDED_TILES * max(mapper.tiles[0].box.shape) ** 2:
         largest_first = sorted(missing, key=lambda tile: (-areas[tile], tile))  # To end together.
-        shares = [{"number": assessment.pk, "tile": tile} for tile in largest_first]
-        fan_out(run, f"{run.job.function}_tile", shares, news=news, background=not first)
+        share = {"number": assessment.pk, "sampling": bool(samples)}
+        shares = [share | {"tile": tile} for tile in largest_first]
+        fan_out(run, f"{run.job.function}_tile", shares, news=news, background=bool(samples))
+        if not samples:  # Other workers need not wait while this one writes the first maps.
+            with run.writing():
+                _start_sampling(run, assessment)
     else:
         for done, tile in enumerate(sorted(missing), len(areas) - len(missing)):
             run.write(message=news, progress=0.95 * done / len(areas))
             map_tile(run, assessment, mapper, tile, samples)
+    if samples:
+        _give_way_to_the_first_pass(run, assessment)
     run.report("Writing the maps.", progress=0.95)
-    prefetch(assessment.parts.values_list("file", flat=True))
-    tiles = (Mapped.load(storage.local_path(part.file)) for part in assessment.parts.all())
-    return write_maps(tiles, like, folder, _names(assessment))
+    prefetch(kept.values_list("file", flat=True))
+    tiles = (Mapped.load(storage.local_path(part.file)) for part in kept.all())
+    return write_maps(tiles, like, folder, _names(samples))
 
 
-def map_tile(run: Run, assessment: Assessment, mapper: Mapper, tile: int, samples: Samples) -> None:
-    if assessment.parts.filter(number=tile).exists():
+def map_tile(
+    run: Run, assessment: Assessment, mapper: Mapper, tile: int, samples: Samples | None
+) -> None:
+    part = {"number": tile, "sampled": bool(samples)}
+    if assessment.parts.filter(**part).exists():
         return
-    mapped = mapper.map(mapper.tiles[tile], samples if assessment.files else FIRST)
+    mapped = mapper.map(mapper.tiles[tile], samples or FIRST)
     with storage.scratch() as folder:
-        (part := folder / "part.npz").write_bytes(mapped.as_bytes(_names(assessment)))
-        with storage.stored("parts", [part]) as keys, run.writing():
-            assessment.parts.create(number=tile, file=keys[part.name])
+        (path := folder / "part.npz").write_bytes(mapped.as_bytes(_names(samples)))
+        with storage.stored("parts", [path]) as keys, run.writing():
+            assessment.parts.create(**part, file=keys[path.name])
 
 
-def _names(assessment: Assessment) -> list[str]:
+def _names(samples: Samples | None) -> list[str]:
     """Of the maps that this pass makes."""
-    return [name for name in MAPS if (name in FIRST_MAPS) != bool(assessment.files)]
+    return [name for name in MAPS if (name in FIRST_MAPS) != bool(samples)]
+
+
+def _start_sampling(run: Run, assessment: Assessment) -> None:
+    survey, arguments = assessment.survey, {"number": assessment.pk, "sampling": True}
+    if not survey.jobs.unfinished().filter(function=run.job.function, arguments__sampling=True):
+        title = "Sample the uncertainty"
+        launching.launch(survey, "segmenting.segment", title, by=run.job.owner, **arguments)
+
+
+def _give_way_to_the_first_pass(run: Run, assessment: Assessment) -> None:
+    """Sampling that has overtaken it withdraws, and is started again when that one ends."""
+    with run.writing():
+        assessment.refresh_from_db()
+        if assessment.files:
+            return
+        run.job.delete()
+    raise Superseded
 
 
 @contextmanager
@@ -101,7 +133,7 @@ def publishing(
         assessment.sampled = bool(assessment.files)
         assessment.replace_files(keys)
         assessment.save()
-        assessment.parts.all().delete()
+        assessment.parts.filter(sampled=assessment.sampled).delete()
         _update_patches(survey, patches, zone_names)
         if not assessment.sampled:
             survey.assessment, survey.changes = assessment, F("changes") + 1
@@ -111,8 +143,7 @@ def publishing(
             survey.refresh_from_db()
         yield survey
         if not assessment.sampled:
-            title, number = "Sample the uncertainty", assessment.pk
-            launching.launch(survey, "segmenting.segment", title, by=job.owner, number=number)
+            _start_sampling(run, assessment)
         job.result_url = survey.get_absolute_url()
 
 

@@ -17,29 +17,31 @@ from inference.surveys.zoning import shaped_zones
 
 
 @refusing()
-def segment(run: Run, *, survey_id: int, number: int) -> None:
+def segment(run: Run, *, survey_id: int, number: int, sampling: bool = False) -> None:
     assessment = Assessment.objects.get(pk=number, survey=survey_id)
     rezoned = _left_out(assessment.survey.assessment) != _left_out(assessment)
     with (
         open_raster(assessment.survey.input_path, name="The map") as raster,
         storage.scratch() as folder,
     ):
-        _scale_zones(run, assessment, raster)
-        patches = map_tiles(run, assessment, _mapper(assessment, raster), raster, folder, USUAL)
+        if not sampling:
+            _scale_zones(run, assessment, raster)
+        mapper, samples = _mapper(assessment, raster), USUAL if sampling else None
+        patches = map_tiles(run, assessment, mapper, raster, folder, samples)
         if not patches["assessed_px"].any():
             raise Refused("The zones leave none of the lining to assess. Remove one.")
         names = [zone["name"] for zone, _ in shaped_zones(assessment)]
         with publishing(run, assessment, folder, patches, names) as survey:
-            if not assessment.sampled:
+            if not sampling:
                 _carry_over(survey, assessment, rezoned=rezoned)
                 launching.recount(survey, by=run.job.owner)
 
 
 @refusing()
-def segment_tile(run: Run, *, number: int, tile: int) -> None:
+def segment_tile(run: Run, *, number: int, tile: int, sampling: bool) -> None:
     assessment = Assessment.objects.get(pk=number)
     with open_raster(assessment.survey.input_path, name="The map") as raster:
-        map_tile(run, assessment, _mapper(assessment, raster), tile, USUAL)
+        map_tile(run, assessment, _mapper(assessment, raster), tile, USUAL if sampling else None)
 
 
 def _mapper(assessment: Assessment, raster: Raster) -> Mapper:

@@ -35,12 +35,16 @@ class Part(models.Model):
     """A finished tile of an assessment that is under way."""
 
     assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="parts")
+    sampled = models.BooleanField(default=False)
+    """Whether it is of the second pass."""
     number = models.PositiveIntegerField()
     file = models.CharField(max_length=100)
 
     class Meta:
         ordering = ["number"]
-        constraints = [models.UniqueConstraint("assessment", "number", name="one_part_a_tile")]
+        constraints = [
+            models.UniqueConstraint("assessment", "sampled", "number", name="one_part_a_pass")
+        ]
 
     def __str__(self) -> str:
         return f"Tile {self.number}"

@@ -1,7 +1,10 @@
 """A survey that is shared out, a tile a part, against the same survey in one job."""
 
+from importlib import import_module
+
 import numpy as np
 import pytest
+from django.apps import apps
 
 from benchmarks.scaling import digest
 from fissura.jobs.actions import rescue
@@ -109,13 +112,48 @@ def test_tiles_that_one_job_left_are_kept_when_it_resumes_in_parts(
     assert np.mean((steps.labels(survey) == 1) == steps.JOINTS[:120]) > 0.9
 
 
+def work_until(reached):
+    while not reached():
+        run_job(Job.objects.waiting()[0].pk)
+
+
+@pytest.mark.parametrize("overtaken", [False, True])
+def test_sampling_starts_while_the_first_maps_are_written(tunnel, mapped, monkeypatch, overtaken):
+    monkeypatch.setattr(mapping, "UNDIVIDED_TILES", 0)
+    survey, real = Survey.objects.get(pk=tunnel()), mapping.write_maps
+
+    def while_another_worker_samples(*arguments):
+        monkeypatch.setattr(mapping, "write_maps", real)
+        work_until(lambda: not Job.objects.waiting() if overtaken else len(mapped) == 4)
+        assert len(mapped) == (6 if overtaken else 4)
+        return real(*arguments)
+
+    monkeypatch.setattr(mapping, "write_maps", while_another_worker_samples)
+    work_until(lambda: not Job.objects.waiting())
+    survey.refresh_from_db()
+    assert (len(mapped), survey.assessment.sampled, Part.objects.count()) == (6, True, 0)
+    assert [job.state for job in survey.jobs.filter(title__startswith="Sample")] == ["done"]
+    assert set(survey.assessment.files) >= {"mask.tif", "mcd.tif"}
+
+
+def test_sampling_that_0_2_0_left_half_done_goes_on_as_sampling(tunnel, mapped, monkeypatch):
+    monkeypatch.setattr(mapping, "UNDIVIDED_TILES", 0)
+    survey = Survey.objects.get(pk=tunnel())
+    work_until(lambda: len(mapped) == 4)
+    job = survey.jobs.get(title__startswith="Sample")
+    job.parts.all().delete()
+    del job.arguments["sampling"]
+    survey.jobs.filter(pk=job.pk).update(state="queued", arguments=job.arguments)
+    Part.objects.update(sampled=False)
+    import_module("inference.surveys.migrations.0004_passes").name_the_passes(apps, None)
+    work_until(lambda: not Job.objects.waiting())
+    survey.refresh_from_db()
+    assert (len(mapped), survey.assessment.sampled) == (6, True)
+    assert set(survey.assessment.files) >= {"mask.tif", "mcd.tif"}
+
+
 def test_a_new_survey_does_not_wait_for_the_sampling_of_another(tunnel, monkeypatch):
     monkeypatch.setattr(mapping, "UNDIVIDED_TILES", 0)
-
-    def work_until(reached):
-        while not reached():
-            run_job(Job.objects.waiting()[0].pk)
-
     earlier = Survey.objects.get(pk=tunnel())
     work_until(earlier.jobs.filter(title__startswith="Sample", state="parked").exists)
     later = tunnel()

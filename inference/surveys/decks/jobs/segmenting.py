@@ -24,16 +24,17 @@ SAMPLES = Samples(tta=8)
 
 
 @refusing()
-def segment(run: Run, *, survey_id: int, number: int) -> None:
+def segment(run: Run, *, survey_id: int, number: int, sampling: bool = False) -> None:
     deck = Deck.objects.get(pk=survey_id)
     assessment = deck.assessments.get(pk=number)
-    first = not assessment.files
+    first = not sampling
     with open_raster(deck.input_path, name="The deck") as mosaic, storage.scratch() as folder:
         reading, mapper = _studied(assessment, mosaic)
         assessment.zones[0]["reduction"] = reduction = reading.contrast.reduction
-        with run.writing():  # It may have been guessed, and every worker must use the same.
-            assessment.save(update_fields=["zones"])
-        patches = map_tiles(run, assessment, mapper, mosaic, folder, SAMPLES)
+        if first:
+            with run.writing():  # It may have been guessed, and every worker must use the same.
+                assessment.save(update_fields=["zones"])
+        patches = map_tiles(run, assessment, mapper, mosaic, folder, None if first else SAMPLES)
         if not patches["assessed_px"].any():
             raise Refused("None of the deck holds data. Check its outline and what is left out.")
         if first:
@@ -53,10 +54,11 @@ def segment(run: Run, *, survey_id: int, number: int) -> None:
 
 
 @refusing()
-def segment_tile(run: Run, *, number: int, tile: int) -> None:
+def segment_tile(run: Run, *, number: int, tile: int, sampling: bool) -> None:
     assessment = Assessment.objects.get(pk=number)
     with open_raster(assessment.survey.input_path, name="The deck") as mosaic:
-        map_tile(run, assessment, _studied(assessment, mosaic)[1], tile, SAMPLES)
+        mapper = _studied(assessment, mosaic)[1]
+        map_tile(run, assessment, mapper, tile, SAMPLES if sampling else None)
 
 
 def _studied(assessment: Assessment, mosaic: Raster) -> tuple[Reading, Mapper]:
