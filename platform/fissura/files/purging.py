@@ -3,15 +3,16 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.core.files.storage import default_storage
-from django.db import DatabaseError, connection, transaction
+from django.db import transaction
 from django.db.models.functions import Now
 
 from fissura.files.cache import forget
 from fissura.files.models import Hold, Tombstone
+from fissura.heartbeats import heartbeat
 
 HOLD = timedelta(minutes=10)
 """How long files stay after a backup was killed."""
@@ -50,17 +51,8 @@ def holding_files() -> Iterator[None]:
     """Postpones deleting on every machine. Enter it outside any transaction."""
     Hold.objects.filter(until__lt=Now()).delete()
     hold = Hold.objects.filter(pk=Hold.objects.create(until=Now() + HOLD).pk)
-    ended = threading.Event()
-
-    def renew() -> None:
-        while not ended.wait(HOLD.total_seconds() / 20):
-            with suppress(DatabaseError):
-                hold.update(until=Now() + HOLD)
-            connection.close()
-
-    threading.Thread(target=renew, daemon=True).start()
     try:
-        yield
+        with heartbeat(lambda: hold.update(until=Now() + HOLD), every_s=HOLD.total_seconds() / 20):
+            yield
     finally:
-        ended.set()
         hold.delete()

@@ -3,7 +3,6 @@
 import logging
 import os
 import socket
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +16,7 @@ from django.utils.module_loading import import_string
 
 from fissura import storage
 from fissura.errors import Refused
+from fissura.heartbeats import heartbeat
 from fissura.jobs.models import Job, LogLine, State
 from fissura.locks import lock
 from fissura.outages import NO_DATABASE, outage_behind
@@ -45,6 +45,11 @@ class Run:
         mine = Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=State.RUNNING)
         if not mine.update(heard_at=Greatest("heard_at", Now()), **changes):
             raise Superseded
+
+    def beat(self) -> None:
+        with suppress(Superseded):  # The job's function meets it too, at its next write.
+            self.write()
+            self.job.advance_parent()
 
     @contextmanager
     def writing(self, **changes: Any) -> Iterator[None]:
@@ -122,7 +127,7 @@ def run_job(job_id: int, *, echo: Callable[[str], None] | None = None) -> None:
         ):
             return
         run = Run(Job.objects.get(pk=job_id), echo or logger.info)
-    with _heartbeat(run), suppress(Superseded):
+    with heartbeat(run.beat, every_s=HEARTBEAT_S), suppress(Superseded):
         try:
             import_string(run.job.function)(run, **run.job.arguments)
         except Superseded:
@@ -160,24 +165,3 @@ def _end_badly(run: Run, message: str) -> None:
                 raise
             connection.close()
             time.sleep(1)
-
-
-@contextmanager
-def _heartbeat(run: Run) -> Iterator[None]:
-    ended = threading.Event()
-
-    def beat() -> None:
-        with suppress(Superseded):
-            while not ended.wait(HEARTBEAT_S):
-                try:
-                    run.write()
-                    run.job.advance_parent()
-                except Error:  # A database that is busy, or restarting, may take the next beat.
-                    connection.close()
-        connection.close()
-
-    threading.Thread(target=beat, daemon=True).start()
-    try:
-        yield
-    finally:
-        ended.set()
