@@ -9,11 +9,7 @@ from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from django.apps import apps
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-from django.core.management.color import no_style
-from django.db import connection, transaction
 from django.test import Client
 from shapely import Point, box
 
@@ -42,6 +38,7 @@ from labelling import campaigns, raters
 from labelling.models import Campaign, Table
 from labelling.snapshots import freeze
 from tests import support
+from tests.copies import afresh, stored_once
 from tests.inference.library.patterns import LEFT, ZIGZAG, pattern_file
 from tests.inference.segmentation import walls
 from tests.inference.surveys import steps
@@ -63,21 +60,6 @@ def client_of(user, **options):
     client.user = user
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     return client
-
-
-def stored_keys(folder=""):
-    try:
-        folders, files = default_storage.listdir(folder)
-    except FileNotFoundError:
-        return set()
-    below = (key for name in folders for key in stored_keys(f"{folder}{name}/"))
-    return {*(folder + name for name in files), *below}
-
-
-def tables():
-    """Every model but those that migrating fills."""
-    found = apps.get_models(include_auto_created=True)
-    return [model for model in found if model._meta.app_label not in ("auth", "contenttypes")]
 
 
 def fill():
@@ -243,31 +225,9 @@ def _jobs(made):
     cancel(made.survey_job)
 
 
-_first = {}
-
-
 def fill_or_copy():
     """Filling takes seconds, so a process does it once, and later tests get a copy."""
-    if _first:
-        _copy_in(_first["rows"], _first["files"])
-    else:
-        _first["made"] = fill()
-        _first["rows"] = [row for model in tables() for row in model._base_manager.all()]
-        _first["files"] = {key: storage.local_path(key).read_bytes() for key in stored_keys()}
+    made = vars(stored_once("filled", fill))
     return SimpleNamespace(
-        **{
-            name: type(thing)._base_manager.get(pk=thing.pk) if hasattr(thing, "pk") else thing
-            for name, thing in vars(_first["made"]).items()
-        }
+        **{name: afresh(thing) if hasattr(thing, "pk") else thing for name, thing in made.items()}
     )
-
-
-@transaction.atomic
-def _copy_in(rows, files):
-    for row in rows:
-        row.save_base(raw=True)
-    with connection.cursor() as cursor:
-        for statement in connection.ops.sequence_reset_sql(no_style(), tables()):
-            cursor.execute(statement)
-    for key, content in files.items():
-        default_storage.save(key, ContentFile(content))

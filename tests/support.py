@@ -6,6 +6,7 @@ import json
 import os
 import time
 import zipfile
+from posixpath import join
 
 import numpy as np
 import pytest
@@ -43,8 +44,8 @@ def stored_keys(folder=""):
         folders, names = default_storage.listdir(folder)
     except FileNotFoundError:
         return set()
-    deeper = (stored_keys(name) for name in folders if name != "pairing")
-    return {f"{folder}/{name}" for name in names}.union(*deeper)
+    deeper = (stored_keys(join(folder, name)) for name in folders if name != "pairing")
+    return {join(folder, name) for name in names}.union(*deeper)
 
 
 def make_draft(pairs=6, **fields):

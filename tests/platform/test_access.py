@@ -31,7 +31,8 @@ from inference.registry.models import ModelVersion
 from inference.surveys.models import Survey
 from inference.surveys.uploads import import_files
 from inference.tunnels.simulation.scans import Scan
-from tests.filled import CAST, PRIVATE, client_of, tables
+from tests.copies import tables
+from tests.filled import CAST, PRIVATE, client_of
 from tests.platform.routes import OWNER, RANKS, targets
 from tests.platform.routes.bodies import QUERIES, bodies
 from tests.support import ANSWERS, PASSWORD, photo

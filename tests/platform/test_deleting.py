@@ -16,8 +16,10 @@ from inference.registry.masks.actions import new_comparison
 from inference.registry.models import ModelVersion
 from inference.surveys.models import Survey
 from labelling.models import Campaign, Table
-from tests.filled import client_of, stored_keys, tables
+from tests.copies import tables
+from tests.filled import client_of
 from tests.platform.routes import targets
+from tests.support import stored_keys
 
 pytestmark = pytest.mark.both_stacks
 
