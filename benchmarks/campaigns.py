@@ -17,11 +17,20 @@ from crackgen.patterns import Floats
 from crackgen.raters import QUESTIONS, TOP_SCORE, SimulatedRater, judge
 from inference.similarity.cases import Case, noise_ceiling
 from inference.similarity.examples import Examples
+from inference.similarity.experiment.material import archetype_of
+from inference.similarity.experiment.simulated import (
+    CARELESSNESS,
+    EXPERT_PAIRS,
+    EXPERTS,
+    OTHERS,
+    PAIRS,
+    RATERS_A_PAIR,
+    STANDARD_PAIRS,
+    votes_of,
+)
 from inference.similarity.splits import Split
 
 DEVELOPMENT_SEEDS, TEST_SEEDS = (1, 2, 3), (11, 12, 13, 14, 15)
-PAIRS, EXPERT_PAIRS, STANDARD_PAIRS = 2587, 597, 448
-EXPERTS, OTHERS = 8, 20
 CATALOGUE = load_catalogue()
 
 Judge = Callable[[Pattern, Pattern], Floats]
@@ -29,7 +38,7 @@ Judge = Callable[[Pattern, Pattern], Floats]
 
 def judge_by_cause(first: Pattern, second: Pattern) -> Floats:
     """A second opinion, unlike `judge`: it goes by archetype, cause and BRE category alone."""
-    a, b = (CATALOGUE.archetypes[_archetype(pattern)] for pattern in (first, second))
+    a, b = (CATALOGUE.archetypes[archetype_of(pattern) or ""] for pattern in (first, second))
     kinship = [a.id == b.id, a.cause == b.cause, b.id in CATALOGUE.similar_to(a.id), True]
     pattern = (2.9, 2.2, 1.2, 0.2)[kinship.index(True)]
     one, other = (bre_category(p.widest_mm or 0).number for p in (first, second))
@@ -37,16 +46,12 @@ def judge_by_cause(first: Pattern, second: Pattern) -> Floats:
     return np.array([pattern, severity, 0.7 * pattern + 0.3 * severity])
 
 
-def _archetype(pattern: Pattern) -> str:
-    return pattern.provenance.archetype if pattern.provenance else ""
-
-
 @dataclass(frozen=True)
 class Campaign:
     examples: dict[str, Examples]
     """By group of raters."""
     second_sights: Examples
-    archetypes: list[str]
+    archetypes: list[str | None]
 
     def case(self, case: Case) -> tuple[Examples, Split, Floats]:
         """With the ceiling on its test pairs."""
@@ -60,21 +65,20 @@ class Campaign:
 def simulate(seed: int, *, opinion: Judge = judge) -> Campaign:
     rng = np.random.default_rng(seed)
     experts = [SimulatedRater.draw(rng) for _ in range(EXPERTS)]
-    others = [SimulatedRater.draw(rng, carelessness=rng.uniform(1.3, 2)) for _ in range(OTHERS)]
+    others = [
+        SimulatedRater.draw(rng, carelessness=rng.uniform(*CARELESSNESS)) for _ in range(OTHERS)
+    ]
     pairs = [pair[:2] for pair in design_pairs(CATALOGUE, PAIRS, seed=seed)]
-    votes = np.zeros((4, PAIRS, len(QUESTIONS), TOP_SCORE + 1), np.float32)
+    seats = []
     for row, pair in enumerate(pairs):
         pool = experts[1:] if row < EXPERT_PAIRS else others
-        panel = [pool[number] for number in rng.choice(len(pool), 3, replace=False)]
+        panel = [pool[number] for number in rng.choice(len(pool), RATERS_A_PAIR, replace=False)]
         if row < STANDARD_PAIRS:
             panel = [experts[0], *panel[1:], experts[0]]
-        scores = opinion(*pair)
-        for seat, rater in enumerate(panel):
-            for column, level in enumerate(rater.rate(scores, rng).values()):
-                if level is not None:
-                    votes[seat, row, column, level] = 1
+        seats.append(votes_of(panel, opinion(*pair), rng))
+    votes = np.stack(seats, axis=1)
     drawn = Examples.of(((*p, []) for p in pairs), PAIRS, questions=QUESTIONS, levels=TOP_SCORE + 1)
-    rows, everyone = np.arange(PAIRS)[:, None, None], votes[:3].sum(axis=0)
+    rows, everyone = np.arange(PAIRS)[:, None, None], votes[:-1].sum(axis=0)
     groups = {
         "all": everyone,
         "experts": everyone * (rows < EXPERT_PAIRS),
@@ -82,6 +86,6 @@ def simulate(seed: int, *, opinion: Judge = judge) -> Campaign:
     }
     return Campaign(
         {group: replace(drawn, votes=cast) for group, cast in groups.items()},
-        replace(drawn, votes=votes[3]),
-        [_archetype(pattern) for pair in pairs for pattern in pair],
+        replace(drawn, votes=votes[-1]),
+        [archetype_of(pattern) for pair in pairs for pattern in pair],
     )

@@ -1,24 +1,34 @@
 """A simulated campaign, with the paper's pair mix and its shares of experts' pairs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from PIL import Image
 
 from crackgen import load_catalogue
 from crackgen.pairs import design_pairs
+from crackgen.patterns import Floats
 from crackgen.pictures import draw_picture
 from crackgen.rasters import draw_raster
 from crackgen.raters import QUESTIONS, TOP_SCORE, SimulatedRater, judge
 from inference.similarity.examples import Examples
-from inference.similarity.experiment.material import Material, archetype_of
+from inference.similarity.experiment.material import Material, Votes, archetype_of
 
 EXPERTS, OTHERS, RATERS_A_PAIR = 8, 20, 3
-EXPERT_SHARE, STANDARD_SHARE = 597 / 2587, 448 / 2587
-"""Of the paper's pairs, those in its cases A-E and A-S."""
+PAIRS, EXPERT_PAIRS, STANDARD_PAIRS = 2587, 597, 448
+"""The paper's pairs, and those of them in its cases A-E and A-S."""
+EXPERT_SHARE, STANDARD_SHARE = EXPERT_PAIRS / PAIRS, STANDARD_PAIRS / PAIRS
 REPEATS = 0.25
 """The share of the standard rater's pairs that they see again."""
 CARELESSNESS = (1.3, 2)
+
+
+def votes_of(panel: Sequence[SimulatedRater], truth: Floats, rng: np.random.Generator) -> Votes:
+    """On one pair, by seat, question and level. The last seat is for a second sight, if any."""
+    seats = np.zeros((RATERS_A_PAIR + 1, len(QUESTIONS), TOP_SCORE + 1), np.float32)
+    for votes, rater in zip(seats, panel, strict=False):
+        votes[:] = [np.arange(TOP_SCORE + 1) == level for level in rater.rate(truth, rng).values()]
+    return seats
 
 
 def simulate(count: int, *, seed: int) -> Material:
@@ -29,16 +39,14 @@ def simulate(count: int, *, seed: int) -> Material:
     pairs = list(design_pairs(load_catalogue(), count, seed=seed))
     shares = EXPERT_SHARE, STANDARD_SHARE, REPEATS * STANDARD_SHARE
     by_experts, by_standard, seen_again = (np.arange(count) < round(s * count) for s in shares)
-    # One plane of votes for each seat on a pair's panel, and a last one for second sights.
-    seats = np.zeros((RATERS_A_PAIR + 1, count, len(QUESTIONS), TOP_SCORE + 1), np.float32)
+    votes = []
     for row, (first, second, _) in enumerate(pairs):
         pool, truth = experts if by_experts[row] else others, judge(first, second)
         panel = [pool[n] for n in rng.permutation(len(pool))[:RATERS_A_PAIR]]
         if by_standard[row]:
             panel = [standard, *panel[1:], *[standard] * int(seen_again[row])]
-        for votes, rater in zip(seats[:, row], panel, strict=False):
-            answers = rater.rate(truth, rng)
-            votes[:] = [np.arange(TOP_SCORE + 1) == answers[question] for question in QUESTIONS]
+        votes.append(votes_of(panel, truth, rng))
+    seats = np.stack(votes, axis=1)
     patterns = [pattern for pair in pairs for pattern in pair[:2]]
     everyone = seats[:RATERS_A_PAIR].sum(axis=0)
     rasters = np.stack([draw_raster(pattern) for pattern in patterns])
