@@ -4,12 +4,14 @@ import json
 import re
 from contextlib import suppress
 
+import laspy
 import numpy as np
 import pyogrio
 import pyproj
 import pytest
 import rasterio
 import shapely
+from laspy.vlrs.known import WktCoordinateSystemVlr
 from PIL import Image
 from safetensors.numpy import load_file, save_file
 
@@ -20,6 +22,7 @@ from inference.facades.reading import read_facade
 from inference.references import require_no_reference
 from inference.segmentation.cards import read_card, starter_of
 from inference.segmentation.rasters import open_raster
+from inference.tunnels.clouds import agreed_crs
 from inference.vectors import read_layers
 from labelling.agreement.ratings import TableError
 from labelling.agreement.tables import read_ratings
@@ -131,6 +134,11 @@ def test_a_coordinate_system_cannot_name_a_file(target, tmp_path, system):
     ):
         with pytest.raises(Unusable, match="refers to another file"):
             read_layers(path, name="a")
+
+    (cloud := laspy.create(point_format=6)).header.vlrs.append(WktCoordinateSystemVlr(wkt))
+    cloud.write(tmp_path / "a.las")
+    with pytest.raises(Unusable, match="refers to another file"):
+        agreed_crs([tmp_path / "a.las"])
 
 
 def test_ordinary_coordinate_systems_pass():

@@ -20,7 +20,7 @@ READERS = {
 
 
 def read_cloud(path: Path) -> Iterator[Points]:
-    """Points that the scanner marked as invalid are left out."""
+    """Points that the file marks as invalid or withheld are left out."""
     require_cloud(path)
     count = 0
     for points in READERS[path.suffix.lower()](path):

@@ -8,10 +8,12 @@ from typing import BinaryIO
 import laspy
 import lazrs
 import numpy as np
+from laspy.vlrs.known import GeoKeyDirectoryVlr, WktCoordinateSystemVlr
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from inference.errors import Unusable
+from inference.references import require_no_reference
 from inference.tunnels.clouds.points import (
     CHUNK,
     CHUNK_BYTES,
@@ -32,9 +34,14 @@ FAULTS = (
 )
 LAYERS, EXTRA_BYTES = {10: 9, 11: 1, 12: 2, 13: 1}, 14
 """By the type of a part of a point, the layers that it is compressed in. An extra byte has one."""
+NEEDED = laspy.DecompressionSelection.base().decompress_z().decompress_flags()
+MODEL_KEY, PLAN_UNIT_KEY, HEIGHT_UNIT_KEY, PROJECTED = 1024, 3076, 4099, 1
+UNITS_M = {9001: 1, 9002: 0.3048, 9003: 1200 / 3937}
+"""By their EPSG codes."""
 
 
 def read(path: Path) -> Iterator[Points]:
+    """Without the points that are marked as withheld, which is how LAS deletes one."""
     with _opened(path) as file:
         header = file.header
         if not header.are_points_compressed:
@@ -52,32 +59,53 @@ def read(path: Path) -> Iterator[Points]:
             points = np.array([record.X, record.Y, record.Z], np.float64)
             points *= header.scales[:, None]
             points += header.offsets[:, None]
-            yield points
+            withheld = np.array(record.withheld, bool)
+            yield points.compress(~withheld, axis=1) if withheld.any() else points
 
 
 def crs_of(path: Path) -> CRS | None:
     with _opened(path) as file:
+        for text in _wkt(file.header):
+            require_no_reference(text.encode(), str(path))
         try:
-            return file.header.parse_crs()
+            crs = file.header.parse_crs()
         except CRSError:
             return None
+        # For a grid that has no EPSG code, laspy gives the degrees that it was projected from.
+        is_own_grid = _geo_keys(file.header).get(MODEL_KEY) == PROJECTED
+        return None if crs and crs.is_geographic and is_own_grid else crs
 
 
 def units(path: Path) -> tuple[float, float] | None:
-    if (crs := crs_of(path)) is None:
-        return None
-    if crs.is_geographic or crs.is_geocentric:
+    if (crs := crs_of(path)) and (crs.is_geographic or crs.is_geocentric):
         raise Unusable(
             f"{path} is not on a map grid with z upwards. Export it in a projected system."
         )
-    return crs.axis_info[0].unit_conversion_factor, crs.axis_info[-1].unit_conversion_factor
+    with _opened(path) as file:
+        named = {key: UNITS_M.get(code) for key, code in _geo_keys(file.header).items()}
+    axes = [axis.unit_conversion_factor for axis in crs.axis_info] if crs else []
+    if not (plan := named.get(PLAN_UNIT_KEY) or next(iter(axes), None)):
+        return None
+    return plan, named.get(HEIGHT_UNIT_KEY) or next(iter(axes[2:]), plan)
+
+
+def _wkt(header: laspy.LasHeader) -> list[str]:
+    records = [*header.vlrs, *(header.evlrs or ())]
+    return [r.string for r in records if isinstance(r, WktCoordinateSystemVlr) and r.string]
+
+
+def _geo_keys(header: laspy.LasHeader) -> dict[int, int]:
+    """Where they count, which is in a file without WKT. laspy reads no units from them."""
+    records = [] if _wkt(header) else [*header.vlrs, *(header.evlrs or ())]
+    directories = (record for record in records if isinstance(record, GeoKeyDirectoryVlr))
+    return {key.id: key.value_offset for record in directories for key in record.geo_keys}
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[laspy.LasReader]:
     try:
         _check_records(path)
-        with laspy.open(path, read_evlrs=True) as file:
+        with laspy.open(path, read_evlrs=True, decompression_selection=NEEDED) as file:
             yield file
     except Unusable:
         raise

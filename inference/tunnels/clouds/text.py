@@ -18,6 +18,8 @@ from inference.tunnels.clouds.points import CHUNK, Points, cut_short
 DIALECTS = ((";", "."), (";", ","), ("\t", "."), ("\t", ","), ("|", "."), (",", "."))
 DIALECTS += ((",", ","), (r"\s+", "."), (r"\s+", ","))  # type: ignore[assignment]
 NAMES = ("x|e|east|easting", "y|n|north|northing", "z|h|height|elev|elevation|level")
+GROUPED = re.compile(r"-?[1-9]\d{0,2}([\s,.'])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
+"""A number with thousands separators, as in 451 241,717."""
 LONGEST_LINE, ROWS_AT_ONCE = 2000, 10_000
 """pandas holds a line whole, and fills up each row that it holds to the length of the longest."""
 
@@ -32,16 +34,19 @@ class Layout(NamedTuple):
 class _ShortLines(BufferedReader):
     def __init__(self, path: Path) -> None:
         super().__init__(FileIO(path))
-        self.unended = b""
+        self.line_start = 0
+        """Counted from the start of the next block."""
 
-    def read1(self, size: int = -1, /) -> bytes:
-        block = super().read1(size)
-        text = self.unended + block.replace(b"\r", b"\n")
-        start = 0
-        while len(text) - start > LONGEST_LINE:
-            if not (start := text.rfind(b"\n", start, start + LONGEST_LINE + 1) + 1):
+    def read(self, size: int | None = -1, /) -> bytes:
+        block = super().read(size)
+        while (reach := self.line_start + LONGEST_LINE + 1) <= len(block):
+            span = max(self.line_start, 0), reach
+            self.line_start = block.rfind(b"\n", *span) + 1 or block.rfind(b"\r", *span) + 1
+            if not self.line_start:
                 raise ValueError(f"it has a line of over {LONGEST_LINE:,} characters")
-        self.unended = text[start:]
+        span = max(self.line_start, 0), len(block)
+        ended = max(block.rfind(b"\n", *span), block.rfind(b"\r", *span)) + 1
+        self.line_start = (ended or self.line_start) - len(block)
         return block
 
 
@@ -56,15 +61,17 @@ def read(path: Path) -> Iterator[Points]:
         if counted and re.fullmatch(r"\d{1,18}", line.strip())
     )
     for points in rows_of(path, layout):
-        counts = np.isnan(points[1:]).all(axis=0) & counted  # Each scan of a PTS starts with one.
-        counts &= (points[0] >= 0) & (points[0] % 1 == 0)
-        promised += int(np.nansum(points[0, counts]))
-        points = points[:, ~counts]
-        if (partial := np.isnan(points).sum(axis=0) % 3 > 0).any():
-            raise Unusable(
-                f"{path} has a point that lacks a coordinate, after {found + partial.argmax():,} "
-                "others. It may be cut short: copy or export it again."
-            )
+        if (missing := np.isnan(points)).any():
+            counts = missing[1:].all(axis=0) & counted  # Each scan of a PTS starts with one.
+            counts &= (points[0] >= 0) & (points[0] % 1 == 0)
+            promised += int(np.nansum(points[0, counts]))
+            points = points[:, ~counts]
+            if (partial := missing[:, ~counts].sum(axis=0) % 3 > 0).any():
+                raise Unusable(
+                    f"{path} has a point that lacks a coordinate, after "
+                    f"{found + partial.argmax():,} others. It may be cut short: copy or export it "
+                    "again."
+                )
         found += points.shape[1]
         yield points
     if found < promised:
@@ -85,7 +92,6 @@ def rows_of(path: Path, layout: Layout, *, most: int | None = None) -> Iterator[
                 usecols=layout.columns,
                 dtype=np.float64,
                 skipinitialspace=True,
-                encoding="utf-8-sig",
                 encoding_errors="replace",
                 chunksize=ROWS_AT_ONCE,
             ) as chunks,
@@ -100,9 +106,12 @@ def rows_of(path: Path, layout: Layout, *, most: int | None = None) -> Iterator[
 
 def _layout(head: list[str], path: Path) -> Layout:
     """The reading under which most of the first lines are points."""
-    readings = []
+    readings, last = [], next(filter(str.strip, reversed(head)), "")
     for separator, decimal in DIALECTS:
         rows = [_cells(line, separator) for line in head]
+        cells = _cells(last, separator)
+        if len(cells) >= 3 and any(map(GROUPED.fullmatch, cells)):
+            raise Unusable(f"{path} has thousands separators. Export it without them, or as LAS.")
         number = re.compile(
             rf"[-+]?(\d++[{decimal}]?\d*+|[{decimal}]\d+)(e[-+]?\d+)?", re.IGNORECASE
         )
@@ -112,8 +121,8 @@ def _layout(head: list[str], path: Path) -> Layout:
     data, rows, numeric, separator, decimal = max(readings, key=lambda reading: len(reading[0]))
     if not data:
         raise Unusable(
-            f"{path} has no rows of x, y and z. Export the points as LAS, or as UTF-8 text "
-            "without thousands separators."
+            f"{path} has no rows of x, y and z. Export the points as LAS, or as text in "
+            'UTF-8. Excel calls that "CSV UTF-8".'
         )
     usual = mode(tuple(numeric[line][:3]) for line in data)  # A title may hold numbers too.
     data = [line for line in data if tuple(numeric[line][:3]) == usual]

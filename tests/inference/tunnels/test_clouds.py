@@ -5,6 +5,7 @@ import numpy as np
 import pye57
 import pyproj
 import pytest
+from laspy.vlrs.known import GeoKeyDirectoryVlr, GeoKeyEntryStruct
 
 from inference.errors import Unusable
 from inference.tunnels.clouds import e57, read_cloud, stated_units
@@ -48,6 +49,7 @@ def test_each_scan_of_an_e57_is_put_under_its_own_pose(tmp_path):
     ("head", "line"),
     [
         ("", "{x} {y} {z}"),
+        ("\ufeff", "{x} {y} {z}"),
         ("\ufeffX,Y,Z\r\n", "{x},{y},{z}\r"),
         ("Survey of 3 4 May\n\nZ (m);Northing;EASTING\n", "{z};{y};{x}\n;;"),
         ("//X Y Z Intensity\n", "  {x}\t{y}\t{z} 17"),
@@ -121,6 +123,8 @@ def test_a_bad_row_is_not_skipped(tmp_path):
     [
         ("X,Y,Z\n12,075,3,500,8,250\n12,125,3,025,8,375\n", "before their decimals"),
         ("Point no X Y Z Intensity\n1 2.5 3.5 4.5 9\n2 2.5 3.5 4.5 9\n", "more headings than"),
+        ("451 241,717\t5 206 789,302\t3,567\n" * 3 + "\n", "thousands separators"),
+        ('"451,241.7","5,206,789.3",3.5,17,17,17\n' * 3, "thousands separators"),
     ],
 )
 def test_text_that_could_be_misread_is_refused(tmp_path, text, message):
@@ -140,3 +144,36 @@ def test_a_las_file_gives_its_units(tmp_path):
     assert units("EPSG:2263+5703") == pytest.approx((1200 / 3937, 1))
     with pytest.raises(Unusable, match="not on a map grid"):
         units("EPSG:4326")
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({3072: 2263, 4099: 9001}, (1200 / 3937, 1)),
+        ({3072: 26910, 3076: 9002}, (0.3048, 0.3048)),
+        ({3072: 32767, 2048: 4269, 3076: 9001}, (1, 1)),
+        ({3072: 32767, 2048: 4269}, None),
+    ],
+)
+def test_an_older_las_file_gives_its_units_in_keys_of_their_own(tmp_path, keys, expected):
+    header, directory = laspy.LasHeader(version="1.2"), GeoKeyDirectoryVlr()
+    directory.geo_keys = [GeoKeyEntryStruct(key, 0, 1, n) for key, n in ({1024: 1} | keys).items()]
+    directory.geo_keys_header.number_of_keys = len(directory.geo_keys)
+    header.vlrs.append(directory)
+    laspy.LasData(header).write(tmp_path / "a.las")
+    assert stated_units(tmp_path / "a.las") == (expected and pytest.approx(expected))
+
+
+@pytest.mark.parametrize(("name", "point_format"), [("a.las", 3), ("a.laz", 7)])
+def test_withheld_points_are_left_out(tmp_path, name, point_format):
+    cloud = laspy.create(point_format=point_format)
+    cloud.x, cloud.y, cloud.z = np.arange(9.0).reshape(3, 3)
+    cloud.withheld = [0, 1, 0]
+    cloud.write(tmp_path / name)
+    assert points_of(tmp_path / name).tolist() == [[0, 3, 6], [2, 5, 8]]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r", "\r\n"])
+def test_a_long_text_cloud_is_read_whole_with_any_line_ending(tmp_path, ending):
+    (tmp_path / "a.xyz").write_text(f"1.5 2.5 3.5{ending}" * 50_000, newline="")
+    assert points_of(tmp_path / "a.xyz").shape == (50_000, 3)
