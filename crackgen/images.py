@@ -5,9 +5,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
 
-import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps
+from PIL import Image
+
+from crackgen.levels import in_eight_bits, upright_in_full_range
 
 FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF")
 HEIF_SUFFIXES = (".heic", ".heif")
@@ -27,15 +28,10 @@ def open_image(source: Path | IO[bytes]) -> Image.Image:
     with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
         image = _decoded_heif(file) if pillow_heif.is_supported(file) else _decoded(file)
     if image.mode.startswith(("I", "F")):
-        image = _in_eight_bits(image)
+        image = in_eight_bits(image)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
-
-
-def white_level(brightest: float, *, floats: bool) -> int:
-    """A camera's 12 or 14 bits come in a file of 16, and floats run to 1 or to 255."""
-    return 1 if floats and brightest <= 4 else (1 << max(8, int(brightest).bit_length())) - 1
 
 
 def _decoded(file: IO[bytes]) -> Image.Image:
@@ -43,7 +39,7 @@ def _decoded(file: IO[bytes]) -> Image.Image:
         with Image.open(file, formats=FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise UnreadableFile(TOO_LARGE)
-            return ImageOps.exif_transpose(image)
+            return upright_in_full_range(image, file)
     except Image.DecompressionBombError as error:
         raise UnreadableFile(TOO_LARGE) from error
     except UnreadableFile:
@@ -64,15 +60,3 @@ def _decoded_heif(file: IO[bytes]) -> Image.Image:
             "It is a HEIC photo that is damaged or cut short. Copy it again, or save it as JPEG."
         ) from error
     raise UnreadableFile(TOO_LARGE)
-
-
-def _in_eight_bits(image: Image.Image) -> Image.Image:
-    """Pillow would cut off every level above 255."""
-    values = np.asarray(image)
-    shown = np.isfinite(values) & (values != image.info.get("transparency", np.nan))
-    brightest = values.max(where=shown, initial=0).item()
-    white = white_level(brightest, floats=image.mode == "F")
-    values = values.clip(0, min(white, brightest))
-    levels = np.full(values.shape, 255, np.uint8)
-    np.multiply(values, 255.5 / white, out=levels, where=shown, casting="unsafe")
-    return Image.fromarray(levels)

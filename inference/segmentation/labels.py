@@ -23,6 +23,7 @@ class LabelSource:
     def __init__(self, raster: Raster, *, ones: bool = False) -> None:
         self.raster, self.name, self.extent = raster, raster.name, raster.extent
         self.dtype: np.dtype[Any] = np.dtype(np.float32)
+        raster.take_by_value()  # ImageJ saves a mask with its 255 shown as black.
         self.ones = ones and raster.bits > 1
         self.fill: float | None = None
         if raster.dataset.nodata in (0, 255) and not self._is_see_through():

@@ -6,7 +6,7 @@ A pixel's input depends on the raster and the pixel's place, never on the window
 import numpy as np
 from scipy.ndimage import uniform_filter
 
-from crackgen.images import white_level
+from crackgen.levels import white_level
 from inference.errors import Unusable
 from inference.segmentation.boxes import Box
 from inference.segmentation.kinds import Kind

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 import rasterio
+from numpy.typing import NDArray
 from PIL import ExifTags, Image
 from rasterio.enums import ColorInterp
 
 from crackgen import images
 from inference.segmentation.boxes import Box
 
-MIRRORED_AXES = {2: (2,), 3: (1, 2), 4: (1,), 5: (), 6: (1,), 7: (1, 2), 8: (2,)}
-"""Of bands, rows and columns, by EXIF's orientation. From 5 up, rows then become columns."""
+MIRRORED_AXES = {2: (-1,), 3: (-2, -1), 4: (-2,), 5: (), 6: (-2,), 7: (-2, -1), 8: (-1,)}
+"""Rows are -2 and columns -1, by EXIF's orientation. From 5 up, rows then become columns."""
 
 
 def orientation_of(path: Path, dataset: Any) -> int | None:
@@ -33,22 +34,31 @@ def orientation_of(path: Path, dataset: Any) -> int | None:
     return found if found in MIRRORED_AXES else None
 
 
+def upright(values: NDArray[Any], orientation: Any) -> NDArray[Any]:
+    if orientation not in MIRRORED_AXES:
+        return values
+    mirrored = np.flip(values, MIRRORED_AXES[orientation])
+    return mirrored.mT if orientation >= 5 else mirrored
+
+
 def write_upright(dataset: Any, orientation: int, path: Path) -> None:
     """With the same values, transparency and units."""
     axes, step = MIRRORED_AXES[orientation], -1 if orientation >= 5 else 1
     height, width = dataset.shape[::step]
     form = {"count": dataset.count, "dtype": dataset.dtypes[0], "nodata": dataset.nodata}
-    with rasterio.open(path, "w", "GTiff", width, height, tiled=True, **form) as upright:
+    with rasterio.open(path, "w", "GTiff", width, height, tiled=True, **form) as copy:
         if ColorInterp.palette not in dataset.colorinterp:
-            upright.colorinterp = dataset.colorinterp
-        upright.scales, upright.offsets = dataset.scales, dataset.offsets
-        upright.units, upright.descriptions = dataset.units, dataset.descriptions
+            copy.colorinterp = dataset.colorinterp
+        copy.scales, copy.offsets = dataset.scales, dataset.offsets
+        copy.units, copy.descriptions = dataset.units, dataset.descriptions
         for band in (0, *dataset.indexes):
-            upright.update_tags(band, **dataset.tags(band))
+            copy.update_tags(band, **dataset.tags(band))
         for box in Box(0, 0, *dataset.shape).pieces(1024, 1024):
-            values = np.flip(dataset.read(window=box.window), axes)
+            values = upright(dataset.read(window=box.window), orientation)
             spans = [
                 (side - end, side - start) if axis in axes else (start, end)
-                for axis, side, (start, end) in zip((1, 2), dataset.shape, box.window, strict=True)
+                for axis, side, (start, end) in zip(
+                    (-2, -1), dataset.shape, box.window, strict=True
+                )
             ]
-            upright.write(values.mT if step < 0 else values, window=tuple(spans[::step]))
+            copy.write(values, window=tuple(spans[::step]))

@@ -16,6 +16,9 @@ from inference.segmentation.writing import new_raster
 from inference.tunnels.units import PIXELS_MM, SPARSEST_MM, UNITS
 
 SMALLEST_PX = 32
+SYMBOLS = {"metre": "m", "centimetre": "cm", "millimetre": "mm"}
+SYMBOLS |= dict.fromkeys(("foot", "feet", "us survey foot"), "ft")
+"""GDAL spells out the unit of a vertical coordinate system."""
 
 
 def adopt(
@@ -38,7 +41,7 @@ def adopt(
     if min(shape) < SMALLEST_PX:
         raise Unusable(f"{raster.name} is under {SMALLEST_PX} px across. Send a larger one.")
     pixel_mm = pixel_mm or _pixel_mm(raster)
-    depth_unit_mm = depth_unit_mm or 1000 * UNITS.get((file.units[0] or "").lower(), 0)
+    depth_unit_mm = depth_unit_mm or 1000 * _unit_m(file.units[0] or "")
     source = Source(raster, KINDS["mortar" if photo else "joints"])  # It refuses the wrong kind.
     # A GIS puts a picture that has no place at the origin, with y falling down it.
     own = Affine.scale(1, -1) if file.transform.is_identity else file.transform
@@ -86,12 +89,19 @@ def _depths(raster: Raster, box: Box) -> Floats:
         limits = np.iinfo(raster.dtype)
         valid &= (values[0] > limits.min) & (values[0] < limits.max)
     valid &= (values[0] != -9999) & (abs(values[0]) < 1e30)
-    return np.where(valid, values[:1] * np.float32(raster.dataset.scales[0]), np.nan)
+    scale, offset = np.float32(raster.dataset.scales[0]), np.float32(raster.dataset.offsets[0])
+    return np.where(valid, values[:1] * scale + offset, np.nan)
+
+
+def _unit_m(name: str) -> float:
+    """0 if it is not known."""
+    plain = name.strip().lower().removesuffix("s").replace("meter", "metre")
+    return UNITS.get(SYMBOLS.get(plain, plain), 0)
 
 
 def _pixel_mm(raster: Raster) -> float:
     grid, crs = raster.dataset.transform, raster.dataset.crs
-    unit_mm = 1000 * (crs.linear_units_factor[1] if crs and crs.is_projected else 1)
+    unit_mm = 1000 * (crs.units_factor[1] if crs else 1)  # A site's own grid has a unit too.
     along, down = unit_mm * hypot(grid.a, grid.d), unit_mm * hypot(grid.b, grid.e)
     if (crs and crs.is_geographic) or not PIXELS_MM[0] <= along <= PIXELS_MM[1]:
         raise Unusable(

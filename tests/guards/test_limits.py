@@ -113,6 +113,7 @@ CASES = {
     "raster pixels.png": (lambda p: png(200_000, 200_000), "20,000,000,000 pixels"),
     "raster pixels.tif": (lambda p: tiff(200_000, 200_000, tile=1024), "20,000,000,000 pixels"),
     "raster side.tif": (lambda p: tiff(8, 10**9, tile=1024), "20,000,000 a side"),
+    "raster sparse.tif": (lambda p: tiff(100_000, 100_000, tile=8192), "nearly all of it is empty"),
     "raster bands.tif": (lambda p: tiff(8, 8, bands=60_000), "over 100 bands"),
     "raster tile.tif": (lambda p: tiff(8, 8, tile=20_000), "pieces of over 1 GB"),
     "thermal pixels.tif": (lambda p: tiff(200_000, 200_000, tile=1024), "20,000,000,000 pixels"),

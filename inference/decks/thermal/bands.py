@@ -26,9 +26,11 @@ class Band:
 
     def __init__(self, raster: Raster) -> None:
         self.raster, dataset = raster, raster.dataset
-        self.alpha = _alpha(raster)
+        if raster.dtype.itemsize > 1:
+            raster.take_by_value()
+        raster.alpha = _alpha(raster)
         self.whole = raster.dtype.kind in "iu"
-        others = [band for band in dataset.indexes if band != self.alpha]
+        others = [band for band in dataset.indexes if band != raster.alpha]
         named = [b for b in others if THERMAL_BAND.search(dataset.descriptions[b - 1] or "")]
         if len(named) == 1:
             raster.bands = named
@@ -86,10 +88,7 @@ class Band:
 
     @np.errstate(over="ignore")  # A float64 file may fill its gaps with its lowest number.
     def _read(self, box: Box) -> tuple[Floats, Mask]:
-        bands, valid = self.raster.read(box)
-        if self.alpha:  # GDAL ignores one of floats, and any beside a no-data value.
-            valid &= self.raster.dataset.read(self.alpha, window=box.window) > 0
-        return bands, valid
+        return self.raster.read(box)
 
     def _find_surround(self) -> None:
         """Stitching leaves black or white around a mosaic, and need not declare it.

@@ -45,6 +45,10 @@ class CameraTags:
         return f"{make} {model}".strip() or self._in_xmp("cameraModel")
 
     @property
+    def orientation(self) -> object:
+        return self.main.get(Base.Orientation)
+
+    @property
     def taken(self) -> datetime | None:
         with suppress(KeyError, ValueError):
             return datetime.strptime(str(self.exif[Base.DateTimeOriginal])[:19], "%Y:%m:%d %X")

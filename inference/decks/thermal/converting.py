@@ -121,9 +121,9 @@ def _write_frame(thermogram: Thermogram, out: Path) -> Facts:
     picture = Image.fromarray(values)
     exposure = {int(tag): tags.exif[tag] for tag in EXPOSURE_TAGS if tag in tags.exif}
     densities = (Base.FocalPlaneXResolution, Base.FocalPlaneYResolution)
-    for tag, side, preview_side in zip(densities, picture.size, tags.picture_size, strict=True):
+    for tag in densities:
         if tag in tags.exif:  # They count the preview's pixels.
-            exposure[tag] = float(tags.exif[tag]) * side / preview_side
+            exposure[tag] = float(tags.exif[tag]) * max(picture.size) / max(tags.picture_size)
     kept: Tags = {int(tag): str(tags.main.get(tag, "")).strip("\0 ") for tag in CAMERA_TAGS}
     kept |= {IFD.Exif: exposure, IFD.GPSInfo: tags.gps, Base.XMLPacket: tags.thermal_xmp}
     picture.save(out, "TIFF", tiffinfo=GDAL_TAGS | {tag: it for tag, it in kept.items() if it})

@@ -24,6 +24,7 @@ from inference.decks.thermal.units import (
 from inference.errors import Unusable
 from inference.segmentation.boxes import Box
 from inference.segmentation.rasters import Floats, Mask, Raster, open_raster
+from inference.segmentation.turning import upright
 
 JPEG = b"\xff\xd8"
 SIGNATURES = (JPEG, b"II", b"MM", b"\x89PNG", b"BM", b"GIF", b"RIFF")
@@ -65,7 +66,7 @@ def open_thermogram(
         return
     tags = read_tags(path)
     if block := flir.block_in(tags.segments):
-        degrees = celsius(flir.temperatures_c(block, name), "C")
+        degrees = upright(celsius(flir.temperatures_c(block, name), "C"), tags.orientation)
         extent = Box(0, 0, *degrees.shape)
         yield Thermogram(
             name, extent, lambda box: degrees[box.inside(extent)], "C", False, {}, tags
@@ -136,7 +137,7 @@ def _from_raster(raster: Raster, tags: CameraTags, units: Units | None) -> Therm
         if not units and whole and np.ptp(seen) and widened_by(seen):
             units = "grey"
         known = units is not None
-        units = units or infer(seen, name, whole=whole, picture=raster.dataset.driver != "GTiff")
+        units = units or infer(seen, name, whole=whole, picture=raster.driver != "GTiff")
         finish = _finisher(windows, units, name)
 
     def values(box: Box) -> Floats:

@@ -54,6 +54,13 @@ def test_flir_meets_the_vendors_export_at_the_size_of_its_data(read, data, expor
     assert (facts.camera, facts.pixel_m, facts.position) == ("FLIR E40bx", None, None)
 
 
+def test_a_flir_picture_comes_upright_as_its_preview_does(read, data, exported, tmp_path):
+    content = (data / "thermal/flir_reference/test_image.jpg").read_bytes()
+    upright, turned = (struct.pack("<HHIH", 0x0112, 3, 1, orientation) for orientation in (1, 6))
+    (tmp_path / "a.jpg").write_bytes(content.replace(upright, turned, 1))
+    assert abs(read(tmp_path / "a.jpg")[0] - np.rot90(exported, -1)).max() < 0.001
+
+
 @pytest.mark.parametrize(
     ("name", "units", "temperatures", "tolerance"),
     [
@@ -131,6 +138,7 @@ def test_files_without_temperatures_are_refused_with_what_to_export(read, data, 
         (KELVIN / 0.04, {}, True),
         ((KELVIN / 0.04).round(), {"dtype": "uint16"}, True),
         ((KELVIN / 0.01).round(), {"dtype": "uint16"}, True),
+        ((KELVIN / 0.01).round(), {"dtype": "uint16", "photometric": "MINISWHITE"}, True),
         (CELSIUS * 1.8 + 32, {"described": {"units": ["degF"]}}, False),
         (CELSIUS * 1.8 + 32, {"tags": {"units": "degrees_Fahrenheit"}}, False),
         (KELVIN, {"described": {"descriptions": ["Temperature (K)"]}}, False),
@@ -217,6 +225,7 @@ def test_grey_pictures_give_the_same_levels_and_no_degrees(read, tmp_path):
     for path in [
         *(save_picture(tmp_path / f"{mode}.png", GREY, mode) for mode in ("L", "RGB", "RGBA", "P")),
         save_picture(tmp_path / "rgb.tif", GREY, "RGB"),
+        save_tiff(tmp_path / "negative.tif", ~GREY, dtype="uint8", photometric="MINISWHITE"),
         save_picture(tmp_path / "wide.png", wide),
         save_picture(tmp_path / "wide.tif", wide),
         save_tiff(tmp_path / "wide-rgb.tif", *[wide] * 3, dtype="uint16", photometric="rgb"),
@@ -236,6 +245,7 @@ def test_16_bit_grey_is_not_taken_for_counts(read, tmp_path):
     for path in [
         save_tiff(tmp_path / "dull.tif", 32500 + 1000 * stretched, dtype="uint16"),
         save_picture(tmp_path / "counts.png", (KELVIN * 100).astype(np.uint16)),
+        save_picture(tmp_path / "large.png", np.tile(KELVIN * 100, (14, 20)).astype(np.uint16)),
     ]:
         with pytest.raises(UnknownUnits, match=r"--units 0.01K .* or --units grey"):
             read(path)

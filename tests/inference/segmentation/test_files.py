@@ -1,10 +1,13 @@
 """Rasters and masks as people save them."""
 
 import numpy as np
+import pillow_heif
 import pytest
 import rasterio
 from PIL import Image
+from rasterio.enums import ColorInterp
 
+from crackgen.images import open_image
 from inference.errors import Unusable
 from inference.segmentation.examples import load
 from inference.segmentation.kinds import KINDS
@@ -70,6 +73,52 @@ def test_a_photo_of_more_than_eight_bits(tmp_path, dtype, white):
     levels = np.moveaxis(np.asarray(PICTURE) / 255, -1, 0)
     values, _ = seen(write_tiff(tmp_path / "a.tif", (levels * white).astype(dtype)))
     assert abs(values - (2 * levels - 1)).max() < 0.01
+
+
+@pytest.mark.parametrize("white", [4095, 16383, 65535])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"driver": "PNG"},
+        {"photometric": "RGB"},
+        {"photometric": "RGB", "endianness": "big"},
+        {"photometric": "RGB", "compress": "lzw", "endianness": "big"},
+    ],
+)
+def test_colours_of_twelve_bits_in_sixteen_are_not_nearly_black(tmp_path, white, options):
+    levels = np.moveaxis(np.asarray(PICTURE) / 255, -1, 0)
+    form = {"driver": "GTiff", "width": 96, "height": 64, "count": 3, "dtype": "uint16"}
+    with rasterio.open(tmp_path / "a", "w", **form | options) as file:
+        file.write((levels * white).astype("u2"))
+    assert abs(np.asarray(open_image(tmp_path / "a"), int) - PICTURE).max() <= 1
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_where_white_is_zero_a_photo_is_as_shown_and_a_mask_as_stored(tmp_path, dtype):
+    grey, top = np.asarray(PICTURE.convert("L")), np.iinfo(dtype).max
+    stored = (255 - grey).astype(dtype) * (top // 255)
+    path = write_tiff(tmp_path / "a.tif", stored, photometric="MINISWHITE")
+    assert abs(seen(path)[0] - (grey / 127.5 - 1)).max() < 0.01
+    assert np.array_equal(np.asarray(open_image(path))[..., 0], grey)
+    mask = write_tiff(tmp_path / "m.tif", MASK.astype(dtype) * 255, photometric="MINISWHITE")
+    assert np.array_equal(labels_of(tmp_path, mask), MASK)
+
+
+def test_a_phones_photo_is_found_in_a_folder_and_read_upright(tmp_path):
+    pillow_heif.from_pillow(PICTURE.rotate(90, expand=True)).save(
+        tmp_path / "a.HEIC", exif=TURNED.tobytes(), quality=-1, chroma=444
+    )
+    Image.fromarray(MASK).save(tmp_path / "a_mask.png")
+    (pair,) = pairs_in(tmp_path, tmp_path)
+    expected = np.moveaxis(np.asarray(PICTURE) / 127.5 - 1, -1, 0)
+    assert abs(seen(pair.image)[0] - expected).mean() < 0.02
+
+
+def test_transparency_counts_beside_a_no_data_value(tmp_path):
+    path = write_tiff(tmp_path / "a.tif", np.float32([np.ones(MASK.shape), MASK]), nodata=-9999)
+    with rasterio.open(path, "r+") as file:
+        file.colorinterp = [ColorInterp.gray, ColorInterp.alpha]
+    assert np.array_equal(seen(path, "joints")[1], MASK)
 
 
 @pytest.mark.parametrize("orientation", STORED_AS)

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from crackgen.images import HEIF_SUFFIXES
 from fissura.commands import FissuraCommand
 from fissura.errors import Refused
 from fissura.outputs import drafts_for, require_writable
@@ -66,6 +67,7 @@ def _files_in(path: Path, match: str) -> list[Path]:
         file
         for file in sorted(path.iterdir())
         if file.is_file() and (is_raster(file.name) or is_table(file.name))
+        if file.suffix.lower() not in HEIF_SUFFIXES
         if Path(file.name.lower()).match(match.lower() or "*")
     ]
     if not files:
