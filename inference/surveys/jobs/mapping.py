@@ -108,7 +108,7 @@ def _names(samples: Samples | None) -> list[str]:
 
 def _start_sampling(run: Run, assessment: Assessment) -> None:
     survey, arguments = assessment.survey, {"number": assessment.pk, "sampling": True}
-    if not survey.jobs.unfinished().filter(function=run.job.function, arguments__sampling=True):
+    if not survey.jobs.unfinished().filter(function=run.job.function).exclude(pk=run.job.pk):
         title = "Sample the uncertainty"
         launching.launch(survey, "segmenting.segment", title, by=run.job.owner, **arguments)
 

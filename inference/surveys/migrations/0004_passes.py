@@ -6,11 +6,14 @@ from django.db import migrations, models
 def name_the_passes(apps: Any, schema_editor: Any) -> None:
     """Work on an assessment that has its first maps is sampling."""
     jobs = apps.get_model("jobs", "Job").objects.filter(function__endswith=".segmenting.segment")
-    for assessment in apps.get_model("surveys", "Assessment").objects.exclude(files={}):
-        assessment.parts.update(sampled=True)
-        for job in jobs.filter(arguments__number=assessment.pk).exclude(state="done"):
-            job.arguments["sampling"] = True
-            job.save(update_fields=["arguments"])
+    assessments = apps.get_model("surveys", "Assessment").objects.all()
+    mapped = {assessment.pk for assessment in assessments if assessment.files}
+    for part in apps.get_model("surveys", "Part").objects.all():
+        part.sampled = part.assessment_id in mapped
+        part.save(update_fields=["sampled"])
+    for job in jobs.exclude(state="done"):
+        job.arguments["sampling"] = job.arguments["number"] in mapped
+        job.save(update_fields=["arguments"])
 
 
 class Migration(migrations.Migration):
