@@ -39,6 +39,8 @@ def main() -> None:
         print(USAGE)
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "fissura.settings"
+    # PyTorch then asks Linux for huge pages, which saves a network a tenth of its time in faults.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     with loading_for_good():
         import django
         from django.core.exceptions import ImproperlyConfigured
