@@ -23,7 +23,8 @@ from inference.experiments.rivals import ReadyModel
 from inference.library import embedding, stock
 from inference.library.cases import actions as cases
 from inference.library.editor.actions import start_tracing
-from inference.library.models import Case, Reply
+from inference.library.markings.actions import start_marking
+from inference.library.models import Case, Marking, Reply
 from inference.library.queries import ask
 from inference.registry import versions
 from inference.registry.masks import actions as datasets
@@ -135,7 +136,10 @@ def _library(made, folder):
     ask(ContentFile(pattern_file(LEFT), f"{PRIVATE}.json"), by=made.owner, case=made.case)
     made.query, _ = ask(ContentFile(pattern_file(LEFT, 3), f"{PRIVATE}.json"), by=made.owner)
     made.tracing = start_tracing(ContentFile(support.photo(2), f"{PRIVATE}.jpg"), by=made.owner)
+    close_up = ContentFile(support.photo(3), f"{PRIVATE}.jpg")
+    start_marking(close_up, kind="cracks", pixel_mm=None, by=made.owner)
     _work()
+    made.marking = Marking.objects.get()
     proposing = _job(made, "Propose traces", subject=made.tracing.subject, state="done")
     Reply.objects.create(job=proposing, content=[])
     cases.list_case(made.listed_case, made.listed_case.elevations.all())

@@ -1,4 +1,4 @@
-"""What goes with a query, a case or a photo."""
+"""What goes with a query, a case, a close-up or a marked photo."""
 
 from functools import partial
 
@@ -8,7 +8,8 @@ from fissura.deleting import Deletion
 from fissura.jobs.models import Job
 from inference.library import queries
 from inference.library.cases.actions import delete_case
-from inference.library.models import Case, CloseUp, Query
+from inference.library.markings.actions import delete_marking, job_of
+from inference.library.models import Case, CloseUp, Marking, Query
 
 PATTERNS = "library pattern(s) that earlier answers show"
 
@@ -49,3 +50,14 @@ def of_case(case: Case) -> Deletion:
 
 def of_close_up(close_up: CloseUp) -> Deletion:
     return Deletion(f"the photo “{close_up}”", close_up.delete, back=close_up.case)
+
+
+def of_marking(marking: Marking) -> Deletion:
+    return Deletion(
+        f"the marked photo “{marking}”",
+        partial(delete_marking, marking),
+        back=marking,
+        then="markings",
+        goes={"job(s)": job_of(marking)},
+        note="Its maps go with it.",
+    )

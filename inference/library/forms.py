@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from crackgen.images import HEIF_SUFFIXES
+from fissura.fields import FilesField, FilesInput
 from fissura.limits import at_most
 from inference.facades.reading import NOT_IMAGES
 from inference.library.models import Origin
@@ -29,6 +30,24 @@ class PhotoForm(forms.Form):
         validators=[at_most(MAX_BYTES)],
         widget=forms.FileInput({"accept": PHOTOS}),
         help_text="JPEG, HEIC or PNG, taken from any angle.",
+    )
+
+
+class PhotosForm(forms.Form):
+    photos = FilesField(validators=[at_most(MAX_BYTES)], widget=FilesInput({"accept": PHOTOS}))
+
+
+class MarkingForm(PhotosForm):
+    kind = forms.ChoiceField(
+        label="What to mark",
+        choices=[("cracks", "Cracks"), ("mortar", "Mortar, and the blocks between it")],
+        initial="cracks",
+        widget=forms.RadioSelect,
+    )
+    pixel_mm = LengthField(
+        "Size of a pixel on the wall (mm)",
+        (0.001, 10_000),
+        help_text="If you know it, you also get areas in m².",
     )
 
 

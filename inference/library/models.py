@@ -200,5 +200,41 @@ class Reply(models.Model):
         return f"Reply of {self.job}"
 
 
-for model in (CloseUp, Query):
+class MarkingQuerySet(models.QuerySet["Marking"]):
+    def visible_to(self, user: User) -> "MarkingQuerySet":
+        return self if user.is_admin else self.filter(owner=user)
+
+
+class Marking(models.Model):
+    """A photo in which a model has marked cracks or mortar. Until then, there is only its job."""
+
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    name = models.CharField(max_length=300)
+    file = models.CharField(max_length=100)
+    """The upload as it came."""
+    report = models.JSONField()
+    """As `fissura segment` writes it."""
+    places = models.JSONField()
+    """The patches of the highest risk, highest first."""
+    files = models.JSONField()
+    """The keys of its pictures and its zip of results, by name."""
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = MarkingQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("marking", args=[self.pk])
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.file, *self.files.values()]
+
+
+for model in (CloseUp, Marking, Query):
     post_delete.connect(discard_files_of, model)

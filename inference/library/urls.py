@@ -4,13 +4,13 @@ from inference.library import api, browsing, views
 from inference.library.cases import views as cases
 from inference.library.editor import api as editor_api
 from inference.library.editor import views as editor
+from inference.library.markings import views as markings
 from inference.library.scoring.api import Scores
 
 of_a_query = [
     path("", views.query, name="query"),
     path("delete/", views.delete_query, name="delete-query"),
     path("upload/", views.upload_image, name="query-upload"),
-    path("pattern/", views.pattern_image, name="query-pattern"),
     path("pattern.json", views.pattern_json, name="query-json"),
     path("plate/", views.plate, name="query-plate"),
     path("over/<int:entry_id>/", views.overlay, name="query-overlay"),
@@ -41,6 +41,10 @@ urlpatterns = [
     path("library/archetypes/<str:name>/", browsing.archetype, name="archetype"),
     path("library/<int:pk>/", browsing.entry_image, name="entry"),
     path("library/cases/", include(of_cases)),
+    path("photos/", markings.markings, name="markings"),
+    path("photos/<int:pk>/", markings.marking, name="marking"),
+    path("photos/<int:pk>/delete/", markings.delete, name="delete-marking"),
+    path("photos/<int:pk>/files/<str:name>", markings.file, name="marking-file"),
     path("api/queries/", api.Queries.as_view(), name="api-queries"),
     path("api/queries/<int:pk>/", api.QueryAnswer.as_view(), name="api-query"),
     path("api/queries/<int:pk>/tracing/", editor_api.QueryTracing.as_view(), name="api-tracing"),

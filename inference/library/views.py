@@ -2,7 +2,6 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from crackgen.images import UnreadableFile, open_image
-from crackgen.pictures import picture_png
 from fissura import storage
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
 from fissura.deleting import confirm
@@ -98,11 +97,6 @@ def upload_image(request: UserRequest, pk: int) -> HttpResponse:
         raise Http404 from None
     image.thumbnail((1200, 1200))
     return png_response(as_png(image))
-
-
-@allow(ENGINEERS)
-def pattern_image(request: UserRequest, pk: int) -> HttpResponse:
-    return png_response(picture_png(_drawn(request, pk).pattern))
 
 
 @allow(ENGINEERS)

@@ -10,8 +10,11 @@ from PIL import Image
 
 from inference.segmentation.boxes import Box
 from inference.segmentation.examples import LABEL, STEPS_A_UNIT, Example
+from inference.segmentation.kinds import Kind
 from inference.segmentation.labels import TARGET, UNLABELLED, Labels
-from inference.segmentation.rasters import Mask
+from inference.segmentation.rasters import Floats, Mask
+from inference.segmentation.resampling import PIECE_PX, Grid, reduced
+from inference.segmentation.signals import Source
 
 Pixels = NDArray[np.uint8]
 
@@ -27,6 +30,19 @@ def preview(example: Example) -> tuple[bytes, bytes]:
     plain, labels = _pixels(planes), planes[LABEL]
     marked = _tinted(plain, {LABELLED: labels == TARGET, UNKNOWN: labels == UNLABELLED}, 0.65)
     return as_jpeg(plain, longest_px=PREVIEW_PX), as_jpeg(marked, longest_px=PREVIEW_PX)
+
+
+def under_mask(photo: Grid, mask: Grid, kind: Kind, *, longest_px: int) -> tuple[Pixels, Pixels]:
+    """The photo, and the photo under a model's mask. A hairline stays in view at any size."""
+    reduction = max(1, max(photo.extent.shape) / longest_px)
+    source, small_mask = Source(reduced(photo, reduction), kind), reduced(mask, reduction)
+    plain, marked = np.empty((2, *source.extent.shape, 3), np.uint8)
+    for box in source.extent.pieces(PIECE_PX, PIECE_PX):
+        (share,), assessed = small_mask.read(box)
+        tints = {LABELLED: share > 0.5 / reduction, UNKNOWN: ~assessed}
+        plain[at := box.inside(source.extent)] = _levels(source.read(box)[0])
+        marked[at] = _tinted(plain[at], tints, 0.65)
+    return plain, marked
 
 
 def shown(example: Example, box: Box) -> Pixels:
@@ -55,8 +71,12 @@ def as_jpeg(pixels: Pixels, *, longest_px: int = 2000) -> bytes:
 
 
 def _pixels(planes: NDArray[np.int16]) -> Pixels:
-    levels = (127.5 + planes[:LABEL] * np.float32(127.5 / STEPS_A_UNIT)).clip(0, 255)
-    return np.broadcast_to(np.moveaxis(levels, 0, -1), (*planes.shape[1:], 3)).astype(np.uint8)
+    return _levels(planes[:LABEL] / np.float32(STEPS_A_UNIT))
+
+
+def _levels(signal: Floats) -> Pixels:
+    levels = (127.5 + 127.5 * signal).clip(0, 255)
+    return np.broadcast_to(np.moveaxis(levels, 0, -1), (*signal.shape[1:], 3)).astype(np.uint8)
 
 
 def _tinted(image: Pixels, tints: dict[str, Mask], strength: float) -> Pixels:

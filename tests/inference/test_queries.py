@@ -191,7 +191,7 @@ def test_the_api_answers_its_owner_only_and_never_serves_the_upload_as_it_came(
     image = engineer.get(f"/queries/{answer['id']}/upload/")
     assert (image["Content-Type"], b"<script>" in image.content) == ("image/png", False)
     colleague = sign_in("colleague", "engineer")
-    for path in ("/api/queries/{}/", "/queries/{}/", "/queries/{}/upload/", "/queries/{}/pattern/"):
+    for path in ("/api/queries/{}/", "/queries/{}/", "/queries/{}/upload/", "/queries/{}/plate/"):
         assert colleague.get(path.format(answer["id"])).status_code == 404
     refusal = engineer.post("/api/queries/", {"file": SimpleUploadedFile("x.png", b"text")})
     assert (refusal.status_code, "Save it as PNG or JPEG" in refusal.json()["file"][0]) == (

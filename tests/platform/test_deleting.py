@@ -11,7 +11,7 @@ from fissura.files.purging import purge
 from fissura.jobs.actions import retry
 from fissura.jobs.models import Job
 from fissura.site.wording import WORDING
-from inference.library.models import Case, Query
+from inference.library.models import Case, Marking, Query
 from inference.registry.masks.actions import new_comparison
 from inference.registry.models import ModelVersion
 from inference.surveys.models import Survey
@@ -99,6 +99,7 @@ def test_after_deleting_everything_only_the_starter_models_are_stored(filled):
         "/agreement/{0.pk}/delete/": Table.objects,
         "/library/cases/{0.pk}/delete/": Case.objects,
         "/queries/{0.pk}/delete/": Query.objects,
+        "/photos/{0.pk}/delete/": Marking.objects,
         "/surveys/{0.pk}/delete/": Survey.objects,
         "/models/data/{0.pk}/delete/": type(filled.dataset).objects,
         "/models/experiments/{0.pk}/delete/": type(filled.experiment).objects,

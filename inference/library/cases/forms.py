@@ -5,9 +5,8 @@ from django import forms
 from fissura.accounts.models import User
 from fissura.limits import at_most
 from inference.library.cases.actions import as_known, known_causes
-from inference.library.forms import PHOTOS
+from inference.library.forms import PhotosForm
 from inference.library.models import Case, Origin, Query
-from inference.library.queries import MAX_BYTES
 from labelling import archives
 
 
@@ -70,17 +69,7 @@ class FilingForm(ElevationForm):
             self.add_error("title", "Give the new case a title, or choose a case.")
 
 
-class SeveralFiles(forms.FileInput):
-    allow_multiple_selected = True
-
-
-class PhotosField(forms.FileField):
-    def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        return [forms.FileField.clean(self, file) for file in data or [None]]
-
-
-class CloseUpForm(forms.Form):
-    photos = PhotosField(validators=[at_most(MAX_BYTES)], widget=SeveralFiles({"accept": PHOTOS}))
+class CloseUpForm(PhotosForm):
     caption = forms.CharField(required=False, max_length=300)
 
 

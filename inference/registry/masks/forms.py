@@ -3,23 +3,12 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
+from fissura.fields import FilesField
 from inference.registry.models import DataSet, ModelVersion
 from inference.segmentation.kinds import KINDS
 from inference.segmentation.recipes import MOST_MINUTES, PRESETS, Recipe
 
 MOST_COMPARED = 5
-
-
-class FilesInput(forms.FileInput):
-    allow_multiple_selected = True
-
-
-class FilesField(forms.FileField):
-    widget = FilesInput
-
-    def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        clean = super().clean
-        return [file for upload in data or [None] if (file := clean(upload, initial))]
 
 
 class ImagesForm(forms.Form):

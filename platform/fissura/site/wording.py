@@ -14,7 +14,7 @@ from fissura.accounts.models import ApiToken, Invitation, Role, User
 from fissura.audit.models import Kind
 from fissura.audit.recording import Change, Wording
 from fissura.jobs.models import Job
-from inference.library.models import Case, CloseUp, Query
+from inference.library.models import Case, CloseUp, Marking, Query
 from inference.registry.experiments.papers import PAPERS
 from inference.registry.models import DataSet, Experiment, LabelledImage, ModelVersion, Scoring
 from inference.surveys.decks.models import Area, Sounding
@@ -171,6 +171,8 @@ LIBRARY = {
     "retire-case": library("Took the case “{it}” out of the library", the(Case)),
     "delete-case": deletion("Deleted the case “{it}”", the(Case)),
     "delete-close-up": deletion("Deleted the photo “{it}” of the case “{it.case}”", the(CloseUp)),
+    "markings": library("Sent photos to have their {form[kind]} marked"),
+    "delete-marking": deletion("Deleted the marked photo “{it}”", the(Marking)),
 }
 MODELS = {
     "import-model": models("Started to import a model file"),

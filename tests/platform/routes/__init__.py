@@ -23,7 +23,7 @@ RANKS = {
 ALL, OWNER, RATER = {*CAST, None}, {"owner", "admin"}, {"rater"}
 RATING = ["introduction", "example", "rate", "finish", "api-next"]
 READING = [
-    *("query", "query-upload", "query-pattern", "query-json", "query-plate", "query-overlay"),
+    *("query", "query-upload", "query-json", "query-plate", "query-overlay"),
     *("api-query", "case", "case-report", "close-up"),
 ]
 """What any engineer may open of a case that is in the library."""
@@ -81,7 +81,7 @@ def things(made):
         "queries/": one(made.tracing, OWNER, **drawn),
         **{
             name: one(made.query, OWNER, **drawn) + one(made.elevation, READING, **drawn)
-            for name in [*READING[:7], "delete-query", "file-query", "take-to-editor"]
+            for name in [*READING[:6], "delete-query", "file-query", "take-to-editor"]
             if name != "query-upload"
         },
         "library/": one(made.entry),
@@ -89,6 +89,7 @@ def things(made):
         "library/cases/": one(made.case, OWNER) + one(made.listed_case, READING),
         "library/cases/close-ups/": one(made.case.close_ups.first(), OWNER)
         + one(made.listed_case.close_ups.first(), READING),
+        "photos/": one(made.marking, OWNER, name="marked.jpg"),
         "models/": one(made.mortar),
         "model": one(made.mortar) + one(made.model),
         "models/of/": [({"kind": "mortar"}, ALL)],

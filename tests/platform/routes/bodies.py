@@ -47,6 +47,7 @@ def bodies(made):
         },
         **dict.fromkeys(["new-case", "edit-case"], case),
         "case": {"photos": picture},
+        "markings": {"photos": picture, "kind": "cracks"},
         "list-case": {"elevations": made.elevation.pk},
         **{route: {"file": file("a.zip", b"PK")} for route in ("import-cases", "import-model")},
         "new-dataset": {"title": "Stones"} | images,

@@ -1,0 +1,1 @@
+"""Marking the cracks or the mortar in an engineer's photos, as `fissura segment` does."""
