@@ -14,6 +14,8 @@ STREAMED = ("xl/worksheets/sheet", "xl/sharedStrings", "xl/calcChain", "xl/pivot
 MOST_HELD_TAGS = 1_000_000
 """In any other part, of which openpyxl may make a whole tree."""
 LAST_LINE = 2**20
+SMALL_BYTES, MOST_PACKING = 4 * 2**20, 50
+"""Sheets pack about tenfold. openpyxl holds all texts, and a whole row, however long."""
 
 
 def workbook_rows(path: Path, *, most_bytes: int, preamble: int) -> Iterator[tuple[int, list[str]]]:
@@ -44,7 +46,8 @@ def workbook_rows(path: Path, *, most_bytes: int, preamble: int) -> Iterator[tup
 def _check_parts(path: Path, most_bytes: int) -> None:
     """Before openpyxl reads them. No spreadsheet declares entities, which can multiply a text."""
     with zips.open_zip(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > most_bytes:
+        room = min(most_bytes, SMALL_BYTES + MOST_PACKING * path.stat().st_size)
+        if sum(part.file_size for part in archive.infolist()) > room:
             raise TableError(TOO_LARGE)
         for part in archive.infolist():
             tags, text = 0, b""

@@ -1,5 +1,6 @@
 """Settings. docs/operations.md lists the environment variables. Importing this writes nothing."""
 
+import re
 from datetime import timedelta
 from importlib.resources import files
 from logging import LogRecord
@@ -22,11 +23,14 @@ HOME: Path = (
     .resolve()
 )
 FRONTEND = Path(str(files("frontend")))
-PUBLIC_URL: str = env.str("FISSURA_URL", "").rstrip("/")
+PUBLIC_URL: str = env.str("FISSURA_URL", "").strip().rstrip("/").lower()
+if PUBLIC_URL and not re.match(r"https?://[^/\s]", PUBLIC_URL):
+    raise ImproperlyConfigured("FISSURA_URL should look like https://fissura.example.org.")
 
 SECRET_KEY = lazystr(SimpleLazyObject(secret_key))
 DEBUG = env.bool("FISSURA_DEBUG", False)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("FISSURA_ALLOWED_HOSTS", default=[])]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS += re.findall(r"[^\s,;]+", env.str("FISSURA_ALLOWED_HOSTS", ""))
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
@@ -71,11 +75,11 @@ MIDDLEWARE = [
     "fissura.limits.RefuseOddRequests",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "fissura.accounts.access.DenyByDefault",
+    "django.middleware.csrf.CsrfViewMiddleware",  # It reads the body, so it comes after the roles.
     "fissura.audit.recording.RecordChanges",
     "fissura.refusals.ShowRefusals",
     "axes.middleware.AxesMiddleware",
@@ -106,7 +110,10 @@ DATABASES = {"default": stacks.database(env.str("DATABASE_URL", ""), HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 OBJECT_STORE: str = env.str("FISSURA_STORAGE_URL", "")
 STORAGES = stacks.storages(OBJECT_STORE, HOME)
-CACHE_BYTES = env.float("FISSURA_CACHE_GB", 20) * 1e9
+try:
+    CACHE_BYTES = float(env.str("FISSURA_CACHE_GB", "").replace(",", ".") or 20) * 1e9
+except ValueError:
+    raise ImproperlyConfigured("FISSURA_CACHE_GB is a number of gigabytes, such as 20.") from None
 FILE_UPLOAD_PERMISSIONS = 0o600
 MAX_REQUEST_BYTES = 501 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = 200  # Each is held open, and macOS allows a process 256.

@@ -11,6 +11,8 @@ import zlib
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.files.uploadhandler import TemporaryFileUploadHandler
+from django.test import Client
 from PIL import Image
 
 from inference.errors import Unusable
@@ -137,6 +139,10 @@ CASES = {
         lambda p: workbook(b"</fonts>", b"<font/>" * 2 * 10**6 + b"</fonts>", "xl/styles.xml"),
         "too large",
     ),
+    "ratings row.xlsx": (
+        lambda p: workbook(b"</row></sheetData>", b"<c/>" * 10**7 + b"</row></sheetData>"),
+        "too large",
+    ),
     "ratings line.xlsx": (lambda p: workbook(b'<row r="4"', b'<row r="4000000000"'), "not a whole"),
     "zip files.zip": (lambda p: long_list(20_001), "20,000 files"),
     "zip list.zip": (lambda p: long_list(400_000), "20,000 files"),
@@ -257,6 +263,15 @@ def test_a_request_is_refused_before_it_is_parsed(engineer, status, body, header
     response = engineer.generic("POST", "/api/surveys/", body, "application/json", **headers)
     assert response.status_code == status
     assert re.search(b"Send|Take it out|Flatten it", response.content)
+
+
+@pytest.mark.parametrize("address", ["/login/", "/models/import/", "/api/queries/"])
+def test_no_file_is_kept_from_somebody_who_is_not_signed_in(db, monkeypatch, address):
+    monkeypatch.setattr(TemporaryFileUploadHandler, "new_file", lambda *about: pytest.fail("Kept."))
+    client, token = Client(enforce_csrf_checks=True), "x" * 32
+    client.cookies["fissura_csrf"] = token
+    sent = {"csrfmiddlewaretoken": token, "file": SimpleUploadedFile("a.png", bytes(3 * MB))}
+    assert client.post(address, sent).status_code in (200, 302, 401)
 
 
 def test_an_id_that_no_row_could_have_is_not_found(engineer):

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
+from django.core.files.uploadhandler import MemoryFileUploadHandler
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.utils.deprecation import MiddlewareMixin
 from rest_framework.permissions import BasePermission
@@ -45,6 +46,8 @@ class DenyByDefault(MiddlewareMixin):
         is_api = hasattr(view, "cls")  # It reads tokens first, and then asks HasRole.
         if is_api:
             return None
+        if request.method == "POST" and not request.user.is_authenticated:
+            request.upload_handlers = [MemoryFileUploadHandler(request)]  # Nothing goes to disk.
         if _is_allowed(request, view):
             return None if request.method in PAGE_METHODS else HttpResponseNotAllowed(PAGE_METHODS)
         if request.user.is_authenticated:
