@@ -18,6 +18,8 @@ class CatalogueError(ValueError):
 
 
 def _widen(value: object) -> object:
+    if isinstance(value, str):
+        raise ValueError("write a number, or two as in [0.1, 0.3], without quotes")
     return (value, value) if isinstance(value, int | float) else value
 
 
@@ -135,6 +137,10 @@ def _read(path: Path) -> _File:
         return _File.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
     except ValidationError as error:
         raise CatalogueError(f"{path}: {first_fault(error)}.") from error
+    except UnicodeError as error:
+        raise CatalogueError(
+            f"{path} is not UTF-8. Save it again, and set the encoding to UTF-8."
+        ) from error
     except (OSError, ValueError) as error:
         raise CatalogueError(f"{path} cannot be read as UTF-8 TOML: {error}.") from error
 

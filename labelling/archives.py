@@ -1,5 +1,6 @@
 """A zip of images, with or without a table of pairs. Nothing is unpacked under its own name."""
 
+import re
 import tempfile
 import unicodedata
 from collections import defaultdict
@@ -17,18 +18,13 @@ MAX_BYTES = 500 * 2**20
 MAX_FILE_BYTES = 50 * 2**20
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif", *HEIF_SUFFIXES)
 TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", "pairs.txt", "cases.txt")
-"""With those that cannot be read, which must not be passed over. Other text files are notes."""
-GARBLED = "some programs garble accents in a zip, so rename the file without them"
+"""With those that cannot be read, which must not be passed over."""
+GLIMPSE_BYTES = 4000
 
 
 def spelling(name: str) -> str:
     """macOS writes accents apart from their letters, and Windows writes backslashes."""
     return unicodedata.normalize("NFC", name).replace("\\", "/").strip().casefold()
-
-
-def quoted(name: str) -> str:
-    """A name that the zip lacks, for a message."""
-    return repr(name.strip()) + f" ({GARBLED})" * (not name.isascii())
 
 
 class Archive:
@@ -45,6 +41,7 @@ class Archive:
         names = sorted({member.filename for member in members})
         self.images = [name for name in names if name.lower().endswith(IMAGE_SUFFIXES)]
         self.tables = [name for name in names if name.lower().endswith(TABLE_ENDINGS)]
+        self._texts = [name for name in names if name.lower().endswith(".txt")]
         self._known_as: dict[str, set[str]] = defaultdict(set)
         for name in self.images:
             parts = PurePosixPath(spelling(name)).parts
@@ -74,17 +71,30 @@ class Archive:
 
     def listed_pairs(self) -> list[tuple[str, str]]:
         """The pairs in the zip's table, if it has one. One that is listed twice counts once."""
-        if len(self.tables) > 1:
-            raise Refused(f"The zip has several tables ({', '.join(self.tables)}). Keep only one.")
-        if not self.tables:
+        tables = self.tables or [name for name in self._texts if self._lists_pairs(name)]
+        if len(tables) > 1:
+            raise Refused(f"The zip has several tables ({', '.join(tables)}). Keep only one.")
+        if not tables:
             return []
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "pairs" + PurePosixPath(self.tables[0]).suffix)
-            path.write_bytes(self.read(self.tables[0]))
+            path = Path(folder, "pairs" + PurePosixPath(tables[0]).suffix)
+            path.write_bytes(self.read(tables[0]))
             try:
                 return self._pairs_in(path)
             except TableError as error:
-                raise Refused(f"{self.tables[0]}: {error}") from error
+                raise Refused(f"{tables[0]}: {error}") from error
+
+    def _lists_pairs(self, name: str) -> bool:
+        """Whether half of a text file's first lines name two images, if only in broken text."""
+        if self.zip.getinfo(name).file_size > MAX_FILE_BYTES:
+            return False
+        head = self.read(name)[:GLIMPSE_BYTES].replace(b"\0", b"").decode(errors="ignore")
+        lines = [line for line in head.splitlines() if line.strip()]
+        rows = (
+            re.split(r"[,;\t|]" if re.search(r"[,;\t|]", line) else " ", line) for line in lines
+        )
+        named = sum(sum(bool(self.find(cell.strip('" '))) for cell in row) > 1 for row in rows)
+        return 2 * named >= len(lines) > 0
 
     def _pairs_in(self, path: Path) -> list[tuple[str, str]]:
         sheet = read_sheet(path)
@@ -103,7 +113,7 @@ class Archive:
             if first and second:
                 pairs.setdefault(frozenset(found), (first, second))
             else:
-                faults.append((line, f"names {quoted(names[found.index(None)])}"))
+                faults.append((line, f"names {names[found.index(None)]!r}"))
         if faults:
             raise TableError.on_lines(faults, "The zip must hold exactly one image of each name.")
         return list(pairs.values())

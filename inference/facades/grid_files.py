@@ -22,6 +22,7 @@ TOO_LARGE = f"It has over {MAX_CELLS:,} cells. Sample the results on a coarser g
 LONGEST_M = 200
 """Coordinates of no stated unit that span more than this are in millimetres."""
 AXIS = re.compile(r"(?:coord|coordinate)?([xyz])(?:coord|coordinate)?(?:m|mm|cm|in|ft)?")
+GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 UNITS_MM = {"m": 1000, "cm": 10, "um": 1e-3, "\u03bcm": 1e-3, "microns": 1e-3, "in": 25.4}
 UNITS_MM |= {"mm": 1, "ft": 304.8}
 ONLY_CRACKS = (
@@ -96,6 +97,16 @@ def _numbers(rows: list[Row], columns: range | list[int]) -> Floats:
     return values
 
 
+def _require_ungrouped(coordinates: list[str]) -> None:
+    """Among 0 and 500, a 1,000 is a thousand, and would be read as one."""
+    marked = [text for text in coordinates if re.search(r"[.,]", text)]
+    hundreds = any(re.fullmatch(r"-?[1-9]\d\d", text) for text in coordinates)
+    if hundreds and marked and all(map(GROUPED.fullmatch, marked)):
+        raise UnreadableFile(
+            f"It has the coordinate {marked[0]!r}. Export it without thousands separators."
+        )
+
+
 def _even(rows: list[Row]) -> int:
     """The number of cells in every row."""
     if len(rows) < 3:
@@ -134,6 +145,8 @@ def _is_scale(values: Floats) -> bool:
 
 def _from_cells(rows: list[Row]) -> Grid:
     count, top = _even(rows), rows[0][1]
+    _require_ungrouped(top[1:])
+    _require_ungrouped([cells[0] for _, cells in rows[1:]])
     if _is_scale(np.array([_value(cell) for cell in top[1:]]).clip(max=1e9)):
         top[0] = top[0] if np.isfinite(_value(top[0])) else ""  # Such as "y/x", in the corner.
     values = _numbers(rows, range(count))
@@ -172,6 +185,8 @@ def _from_points(
     if _even(rows) < len(header):
         raise UnreadableFile("Its rows are shorter than its header. Export it again.")
     axes = sorted(axes, key=lambda n: _axis(header[n]))
+    for axis in axes:
+        _require_ungrouped([cells[axis] for _, cells in rows])
     values = _numbers(rows, [*axes, *(named or others)])
     values[:, -1] *= units_mm[(named or others)[0]] or 1
     if has_only_cracks(values[:, -1]):

@@ -38,7 +38,8 @@ def read_grid(sheet: Sheet, *, raters_in_rows: bool) -> Ratings:
         raise TableError(
             f'Two columns are both named "{names[names.duplicated()][0]}". Rename one.'
         )
-    if question is None and (rows.duplicated().mean() > RECURRING or _is_keyed(cells[columns[:2]])):
+    is_list = sheet.find(*headings.ITEM) is None and _is_keyed(cells[columns[:2]])
+    if question is None and (rows.duplicated().mean() > RECURRING or is_list):
         raise TableError(f"Its items recur, but no column says who rated. {AS_A_LIST}")
     down, across = ("rater", "item") if raters_in_rows else ("item", "rater")
     grid = cells[columns].set_axis(names, axis=1)

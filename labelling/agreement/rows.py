@@ -1,6 +1,7 @@
 """From a CSV, TSV or Excel file to rows of text, each with its line."""
 
 import csv
+import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from functools import partial
@@ -18,7 +19,8 @@ LONGEST_ROW = 2**23
 """In characters. A Zooniverse row holds all that was drawn on a subject."""
 SEPARATORS = ",;\t|"
 PREAMBLE_ROWS = 30
-NOT_TEXT = 'It is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.'
+NOT_TEXT = 'It is not UTF-8 text. In Excel, choose Save As, and save it as "CSV UTF-8" or as .xlsx.'
+SPACED_DECIMAL = re.compile(r"(?<!\S)[-+]?\d+,\d+(e[-+]?\d+)?(?= )|(?<= )[-+]?\d+,\d+(?!\S)", re.I)
 
 Row = tuple[int, list[str]]
 
@@ -57,17 +59,20 @@ def _counted(rows: Iterator[Row], most_cells: int) -> Iterator[Row]:
 def _separator(head: str) -> str:
     csv.field_size_limit(LONGEST_ROW)
     reader = partial(csv.reader, skipinitialspace=True)
+    text = SPACED_DECIMAL.sub("0", head)
+
+    def widths(separator: str) -> Counter[int]:
+        rows = islice(reader(StringIO(text), delimiter=separator), 2 * PREAMBLE_ROWS)
+        return Counter(len(row) for row in rows if len(row) > 1)
 
     def evenness(separator: str) -> tuple[int, bool, int]:
-        rows = islice(reader(StringIO(head), delimiter=separator), 2 * PREAMBLE_ROWS)
-        widths = Counter(len(row) for row in rows if len(row) > 1)
         # On a tie, commas are decimal commas.
-        return max(
-            ((n, separator != ",", width) for width, n in widths.items()), default=(0, False, 0)
-        )
+        merits = ((n, separator != ",", width) for width, n in widths(separator).items())
+        return max(merits, default=(0, False, 0))
 
     separator = max(SEPARATORS, key=evenness)
-    return separator if evenness(separator)[0] else " "  # As R's write.table leaves it.
+    is_spaced = evenness(" ")[0] > 2 * widths(separator).total()  # As R's write.table leaves it.
+    return " " if is_spaced else separator
 
 
 def _records(file: TextIO, separator: str) -> Iterator[Row]:

@@ -35,6 +35,7 @@ def test_a_users_archetype_replaces_a_further_one_of_the_same_id(tmp_path):
         ('id = "lintel"', "id = 23", "archetype 23 exists"),
         ("angle_deg = [50, 70]", "angle_deg = [70, 50]", "angle_deg: write the lower bound first"),
         ("angle_deg = [50, 70]", "angle = 50", "cracks no. 1 angle_deg: Field required"),
+        ("angle_deg = [50, 70]", 'angle_deg = "50"', "angle_deg: write a number"),
         ("width_m = 6.0", "width_m = 2.0", "opening 1 reaches outside"),
         ('similar = ["103"]', 'similar = ["999"]', "similar to 999, which does not exist"),
         ("[[facades]]", "[[facades", "cannot be read as UTF-8 TOML"),
@@ -43,6 +44,12 @@ def test_a_users_archetype_replaces_a_further_one_of_the_same_id(tmp_path):
 def test_a_mistake_is_named_with_its_file(tmp_path, old, new, message):
     with pytest.raises(CatalogueError, match=rf"Mine\.TOML.*{message}"):
         load(tmp_path, DOCUMENTED.replace(old, new))
+
+
+def test_a_file_in_another_encoding_says_how_to_save_it(tmp_path):
+    (tmp_path / "a.toml").write_text(DOCUMENTED, "utf-16")
+    with pytest.raises(CatalogueError, match="set the encoding to UTF-8"):
+        load_catalogue(tmp_path)
 
 
 def test_an_archetype_that_cannot_fit_says_so(tmp_path):

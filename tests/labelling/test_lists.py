@@ -30,9 +30,10 @@ def pairs_in(tmp_path, files):
         return archive.listed_pairs()
 
 
-@pytest.mark.parametrize("name", ["pairs.csv", "My Pairs.TXT"])
+@pytest.mark.parametrize("name", ["pairs.csv", "My Pairs.TXT", "to rate.txt"])
 def test_the_table_of_pairs_is_found_among_notes_and_litter(tmp_path, name):
-    files = {name: "left\tright\na\tb v1.2\n", "README.txt": "", "~$pairs.xlsx": ""}
+    files = {name: "left\tright\na\tb v1.2\n", "~$pairs.xlsx": "", "empty.txt": ""}
+    files["README.txt"] = "Rated in May.\nCompare a, b v1.2 and the rest.\n"
     assert pairs_in(tmp_path, files) == [("a.png", "b v1.2.HEIC")]
 
 
@@ -40,9 +41,20 @@ def test_the_table_of_pairs_is_found_among_notes_and_litter(tmp_path, name):
     ("files", "message"),
     [
         ({"pairs.xls": b"\xd0\xcf\x11\xe0\0"}, r"pairs\.xls: .* or as \.xlsx"),
-        ({"pairs.csv": "left,right\na,fa\u00e7ade\n"}, "garble accents"),
+        ({"list.txt": "left\tright\na\tb v1.2\n".encode("utf-16")}, r"list\.txt: .*CSV UTF-8"),
+        ({"list.txt": "a,b v1.2\na,c\n"}, "Line 2 names 'c'"),
     ],
 )
 def test_a_table_of_pairs_that_cannot_be_used_is_not_passed_over(tmp_path, files, message):
     with pytest.raises(Refused, match=message):
         pairs_in(tmp_path, files)
+
+
+def test_names_in_a_zip_are_utf8_though_it_does_not_say_so(tmp_path):
+    content = zip_of({"fac##ade.png": b"", "b.png": b"", "pairs.csv": "fa\u00e7ade,b\nb,b"})
+    (path := tmp_path / "a.zip").write_bytes(content.replace(b"c##", "c\u0327".encode()))
+    with Archive(path) as archive:
+        assert archive.listed_pairs()[0] == ("fac\u0327ade.png", "b.png")
+    path.write_bytes(content.replace(b"c##", "c\u00e7e".encode("cp850")))
+    with pytest.raises(Refused, match=r"eade\.png' in the zip is not UTF-8"):
+        Archive(path)

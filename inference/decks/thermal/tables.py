@@ -155,5 +155,5 @@ def _stray(name: str, cell: str, line: int) -> Unusable:
 def _no_grid(name: str) -> Unusable:
     return Unusable(
         f"{name} is neither a thermal image nor a grid of temperatures. Export it as GeoTIFF, as "
-        "FLIR radiometric JPEG, or as UTF-8 CSV with a cell for each pixel."
+        'FLIR radiometric JPEG, or as "CSV UTF-8" with a cell for each pixel.'
     )

@@ -29,7 +29,7 @@ def add_images(run: Run, *, dataset_id: int, names: list[str], first_mask: int) 
     with discarding_on_failure(lambda: rows):
         with TemporaryDirectory() as folder:
             bundle, thermal = storage.local_path(run.job.file), KINDS[dataset.kind].signal == "heat"
-            pairs = _pairs(bundle, names, first_mask, Path(folder), thermal=thermal)
+            pairs, spare = _pairs(bundle, names, first_mask, Path(folder), thermal=thermal)
             _require_new(dataset, pairs)
             run.report(f"Checking {len(pairs):,} images against their masks.")
             ones = marks_with_ones(pairs)
@@ -41,11 +41,15 @@ def add_images(run: Run, *, dataset_id: int, names: list[str], first_mask: int) 
             LabelledImage.objects.bulk_create(rows)
             _regroup(dataset)
             job.message, job.result_url = f"Added {len(rows):,} images.", dataset.get_absolute_url()
+            if spare:
+                others = f" and {len(spare) - 1:,} more" * (len(spare) > 1)
+                job.message += f" No image that can be read goes with the mask {spare[0]}{others}."
 
 
 def _pairs(
     bundle: Path, names: list[str], first_mask: int, folder: Path, *, thermal: bool
-) -> list[Pair]:
+) -> tuple[list[Pair], list[str]]:
+    """And the masks that are left over."""
     with ZipFile(bundle) as uploads:
         unpacked = [
             (name, path, number >= first_mask)
@@ -54,7 +58,7 @@ def _pairs(
         ]
     paths = {name: path for name, path, _ in unpacked}
     if thermal and (decks := sdnet.decks_among(paths)):
-        return sdnet.pairs_of(decks, paths, folder)
+        return sdnet.pairs_of(decks, paths, folder), []
     found: dict[bool, dict[str, Path]] = {False: {}, True: {}}
     for whole_name, path, sent_as_mask in unpacked:
         is_mask, name = role_of(whole_name)
@@ -67,10 +71,11 @@ def _pairs(
         raise Refused("There are no images among these files. Send GeoTIFF, PNG or JPEG files.")
     images, masks = found[False], found[True]
     inner, inner_masks = _without_shared_folder(images), _without_shared_folder(masks)
+    matched = match(inner, inner_masks)
     return [
         Pair(inner[name], images[inner[name]], masks[inner_masks[mask]], "")
-        for name, mask in match(inner, inner_masks).items()
-    ]
+        for name, mask in matched.items()
+    ], sorted(inner_masks.keys() - matched.values())
 
 
 def _unpacked(path: Path, name: str, thermal: bool) -> Iterator[tuple[str, Path]]:

@@ -88,6 +88,8 @@ def test_a_sound_wall_has_no_cracks_and_empty_cells_around_a_crack_are_wall(tmp_
         ("a.csv", "name,cause\nwall,heave", "not a grid of crack widths"),
         ("a.csv", "x,y,sxx,syy\n0,0,1,1", 'Name one column "width_mm"'),
         ("a.csv", "\n".join(f"{n % 9},{n // 9},0.5" for n in range(45)), "a list of points"),
+        ("a.csv", "x;y;w\n0;0;0\n500;0;0,5\n1.000;300;0", "'1.000'. Export it without thousands"),
+        ("a.csv", ";0;500;1,000\n0;0;0;0\n1;0;2;0\n2;0;0;0", "without thousands"),
         ("a.npy", "text", "not a whole NumPy array"),
     ],
 )

@@ -61,6 +61,12 @@ def test_files_and_zips_give_the_same_data_set(upload, dataset, walls):
         assert [(name.rpartition("/")[2], marked) for name, marked in found] == expected
 
 
+def test_an_image_in_a_format_that_is_not_read_is_not_dropped_unsaid(upload, walls):
+    images = [*uploads(walls / "images")[:1], SimpleUploadedFile("wall1.dng", b"raw")]
+    job, _ = upload(images=images, masks=uploads(walls / "masks")[:2])
+    assert job.message.endswith("goes with the mask wall1.png.")
+
+
 def test_a_zip_for_each_structure_keeps_them_apart(admin, work, upload, walls):
     north, south = (
         zipped({f"{side}/images/": walls / "images", f"{side}/masks/": walls / "masks"})

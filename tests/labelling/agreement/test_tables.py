@@ -50,6 +50,8 @@ def values(ratings):
         ",rating,rating,rating\nrater,ann,bo,cy\npair,,,\n1,0,0,1\n2,1.5,2,2\n3,3,,3\n",
         '"ann" "bo" "cy"\n"1" 0 0 1\n"2" 1.5 2 2\n"3" 3 NA 3\n',
         "ann,bo,cy,Batch,Consensus\n0 - None,0,1 (Slight),1,0\n1.5,2,2,1,2\n3,,3: Severe,2,3\n",
+        "ann bo cy\n0,0 0 1\n1,5 2,0 2\n3 NA 3,0\n",
+        "Wall survey, round 2\nitem ann bo cy\nN 0 0 1\nE 1,5 2 2\nS 3 NA 3\n",
         "pair,variable,value\n" + LONG,
         "image_a,image_b,rater,rating\n" + "".join(f"a.png,{row}\n" for row in LONG.split()),
         "Rater,w1,w2,w3\nann,0,1.5,3\nbo,0,2,\ncy,1,2,3\n",
@@ -92,6 +94,11 @@ def test_an_accent_apart_from_its_letter_makes_no_second_rater(tmp_path, name):
 def test_a_numbered_first_column_is_no_rater(tmp_path):
     text = ",X,ann,bo\n" + "".join(f"{n},{n},{n % 3},{n % 2}\n" for n in range(1, 9))
     assert set(read(tmp_path, text).questions[0].answers["rater"]) == {"ann", "bo"}
+
+
+def test_two_raters_who_never_repeat_themselves_are_still_a_grid(tmp_path):
+    text = "item,ann,bo\n" + "".join(f"w{n},{n % 4},{n // 4}\n" for n in range(12))
+    assert len(read(tmp_path, text).questions[0].answers) == 24
 
 
 def test_words_without_a_known_order_stay_unordered(tmp_path):
