@@ -1,5 +1,6 @@
 """Writing a command's results whole, or not at all."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,7 +35,8 @@ def drafts_for(folder: Path) -> Iterator[Path]:
             result.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(result)
             for cache in (".aux.xml", ".ovr"):  # A GIS left these, about an earlier result.
-                result.with_name(result.name + cache).unlink(missing_ok=True)
+                if os.path.lexists(stale := f"{result}{cache}"):  # Its name may be too long.
+                    Path(stale).unlink()
 
 
 def _nearest(folder: Path) -> Path:

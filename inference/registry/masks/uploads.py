@@ -21,6 +21,8 @@ from inference.segmentation.pictures import preview
 from labelling import zips
 from labelling.archives import Archive
 
+LONGEST_NAME = 500
+
 
 @refusing()
 def add_images(run: Run, *, dataset_id: int, names: list[str], first_mask: int) -> None:
@@ -40,7 +42,8 @@ def add_images(run: Run, *, dataset_id: int, names: list[str], first_mask: int) 
             _require_new(dataset, pairs)
             LabelledImage.objects.bulk_create(rows)
             _regroup(dataset)
-            job.message, job.result_url = f"Added {len(rows):,} images.", dataset.get_absolute_url()
+            job.message = f"Added {len(rows):,} image{'s' * (len(rows) != 1)}."
+            job.result_url = dataset.get_absolute_url()
             if spare:
                 others = f" and {len(spare) - 1:,} more" * (len(spare) > 1)
                 job.message += f" No image that can be read goes with the mask {spare[0]}{others}."
@@ -105,6 +108,8 @@ def _without_shared_folder(names: Iterable[str]) -> dict[str, str]:
 
 
 def _require_new(dataset: DataSet, pairs: list[Pair]) -> None:
+    if len(longest := max((pair.name for pair in pairs), key=len, default="")) > LONGEST_NAME:
+        raise Refused(f"The path {longest[:40]}... is too long. Shorten its folders' names.")
     if taken := {pair.name for pair in pairs} & set(dataset.images.values_list("name", flat=True)):
         raise Refused(
             f"{dataset} already has an image named {min(taken)}. Remove that, or rename this one."

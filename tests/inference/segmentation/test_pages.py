@@ -67,6 +67,13 @@ def test_an_image_in_a_format_that_is_not_read_is_not_dropped_unsaid(upload, wal
     assert job.message.endswith("goes with the mask wall1.png.")
 
 
+def test_a_path_too_long_to_store_is_refused(upload, walls):
+    folders = {
+        f"{side}/{role}/": walls / role for side in ("a", "b" * 500) for role in ("images", "masks")
+    }
+    assert "Shorten its folders' names" in upload(images=zipped(folders))[0].message
+
+
 def test_a_zip_for_each_structure_keeps_them_apart(admin, work, upload, walls):
     north, south = (
         zipped({f"{side}/images/": walls / "images", f"{side}/masks/": walls / "masks"})

@@ -45,6 +45,8 @@ def _try_out(folder: Path, files: list[Path], remove: list[str]) -> None:
     for file in files:
         if file.suffix.lower() != ".toml" or not file.is_file():
             raise Refused(f"{file} is not a .toml file. Check its name.")
+        if file.name.startswith("."):
+            raise Refused(f"{file} is a hidden file, which would not be read. Rename it.")
         shutil.copyfile(file, folder / file.name)
     try:
         load_catalogue(folder)
