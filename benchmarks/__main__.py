@@ -1,10 +1,18 @@
-"""`python -m benchmarks [NAME ...]` prints the tables of docs/benchmarks.md."""
+"""`python -m benchmarks [NAME ...]` prints tables of the docs, by default those of `features`."""
 
 import sys
 from importlib import import_module
 
-PARTS = """accuracy similarity preset commands rating crowd peer choices photos sampling unrolling
+from benchmarks import features
+
+LONG = """accuracy similarity preset rating crowd peer choices photos sampling unrolling
 linings surveys scaling decks deck_surveys library backups"""
 
-for name in sys.argv[1:] or PARTS.split():
-    import_module(f"benchmarks.{name}").main()
+names = sys.argv[1:] or ["features"]
+if names[0] == "features":
+    features.main(names[1:])
+else:
+    if unknown := set(names) - {"all", *LONG.split()}:
+        sys.exit(f"There is no benchmark {unknown.pop()}. Choose from features all {LONG}.")
+    for name in ["features", *LONG.split()] if "all" in names else names:
+        import_module(f"benchmarks.{name}").main()

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from benchmarks.measuring import ROOT, BenchServer, row, table, timed_command
+from benchmarks.measuring import PYTHONPATH, BenchServer, row, table, timed_command
 from benchmarks.stack import Stack
 
 SCAN_BYTES_A_PAIR = 3000
@@ -15,7 +15,7 @@ SCAN_BYTES_A_PAIR = 3000
 def main(pairs: int = 300_000) -> None:
     with TemporaryDirectory() as scratch, Stack() as stack:
         folder = Path(scratch)
-        source = BenchServer(folder, PYTHONPATH=f"{ROOT}:{ROOT}/platform")
+        source = BenchServer(folder, PYTHONPATH=PYTHONPATH)
         source.run("adduser", "admin", "--role", "admin")
         source.fill("large", pairs, complete=pairs)
         (scans := folder / "data/files/scans").mkdir(parents=True)

@@ -37,10 +37,10 @@ def _insert(model: type[Model], rows: list[dict[str, Any]]) -> None:
 
 
 @transaction.atomic
-def fill(slug: str, pairs: int, *, complete: int) -> None:
+def fill(slug: str, pairs: int, *, complete: int, seed: int) -> None:
     """An open campaign with default settings, whose first `complete` pairs have three ratings."""
-    rng = np.random.default_rng(0)
-    designs = list(design_pairs(load_catalogue(), DESIGNS, seed=0))
+    rng = np.random.default_rng(seed)
+    designs = list(design_pairs(load_catalogue(), DESIGNS, seed=seed))
     campaign = Campaign(slug=slug, title=slug, planned_pairs=pairs, pair_count=pairs, ready=True)
     campaign.save()
     items = Item.objects.bulk_create(

@@ -36,7 +36,7 @@ IS_TRAINING = (
 )
 
 
-def grow_library() -> None:
+def grow_library(patterns: int) -> None:
     """It runs inside `fissura shell`. The stock repeats, each copy with a little noise in its
     embedding: the time of a search does not depend on what the patterns are."""
     from django.db import transaction
@@ -47,7 +47,7 @@ def grow_library() -> None:
     rng, shelf = np.random.default_rng(0), answering.warm_up()
     kept = ("geometry", "drawing_version", "archetype", "name", "cause", "cause_origin")
     originals = list(zip(stock.entries().values(*kept), shelf.rows, strict=True))
-    copies = list(islice(cycle(originals), PATTERNS - len(originals)))
+    copies = list(islice(cycle(originals), patterns - len(originals)))
     with transaction.atomic():
         entries = Entry.objects.bulk_create(Entry(**fields) for fields, _ in copies)
         embeddings = np.array([np.frombuffer(shelved[-1], "<f4") for _, shelved in copies])
@@ -82,7 +82,7 @@ def queries() -> None:
     files = _files()
     with fissura() as server:
         token = server.run("adduser", "engineer", "--role", "engineer", "--token")
-        server.python("from benchmarks.library import grow_library; grow_library()")
+        server.python(f"from benchmarks.library import grow_library; grow_library({PATTERNS})")
         server.fill("rated", 2587, complete=2587)
         ask = partial(_ask, server, token)
         table(f"{PATTERNS:,} patterns", "Meanwhile", "Median", "Slowest", "Processor time")

@@ -3,12 +3,11 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 import psutil
 
-from benchmarks.measuring import BenchServer, fissura, row, seconds, table
+from benchmarks.measuring import BenchServer, fissura, row, table
 from benchmarks.server import cpu_seconds
 
 ANSWERS = {"pattern": 2, "severity": 1, "overall": 2}
@@ -100,20 +99,7 @@ def under_load(server: BenchServer) -> None:
     )
 
 
-def large_pages(server: BenchServer) -> None:
-    server.fill("large", 40_000, complete=33_334)
-    headers = server.admin_headers()
-    table("Page, with 100,002 ratings by 30 raters in 3 groups", "First time", "Median of 5")
-    for name in ("agreement/", "train/", "pairs/", ""):
-        load = partial(server.get, f"/campaigns/large/{name}", **headers)
-        row(
-            name.strip("/").capitalize() or "Overview",
-            *(f"{seconds(load, times=n):.2f} s" for n in (1, 5)),
-        )
-
-
 def main() -> None:
     with fissura() as server:
-        large_pages(server)
         growth(server)
         under_load(server)

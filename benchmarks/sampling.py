@@ -41,15 +41,15 @@ def statistics(logits: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
     return chances.std(dim=0), areas.std() / areas.mean(), ious.mean()
 
 
-def plain_mcd(network: Network, image: Tensor) -> None:
+def plain_mcd(network: Network, image: Tensor, count: int = MCD) -> None:
     dropping = deepcopy(network).eval()
     dropping.drops.train()
-    statistics([dropping(image) for _ in range(MCD)])
+    statistics([dropping(image) for _ in range(count)])
 
 
-def plain_tta(network: Network, sampler: Sampler) -> None:
-    changes = [draws.augmentation(number, seed=0) for number in range(TTA)]
-    statistics([c.undone(network(c.applied(sampler.image, sampler.box))) for c in changes])
+def plain_tta(network: Network, sampler: Sampler, count: int = TTA) -> None:
+    changes = [draws.augmentation(number, seed=0) for number in range(count)]
+    statistics([c.undone(network(c.applied(sampler.image, sampler.outer))) for c in changes])
 
 
 def baal_mcd(network: Network, image: Tensor) -> Callable[[], object]:
