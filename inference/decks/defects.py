@@ -9,11 +9,12 @@ import numpy as np
 import rasterio
 import shapely
 
-from inference.decks.shapes import Shape, Shapes, joined, parts, traced
+from inference.decks.shapes import Shape, Shapes, joined, traced
 from inference.errors import Unusable
 from inference.segmentation.boxes import Box
 from inference.segmentation.labels import TARGET, UNLABELLED
-from inference.segmentation.rasters import Floats, Raster, open_raster
+from inference.segmentation.rasters import BLOCK_PX, Floats, Raster, open_raster
+from inference.segmentation.writing import new_raster
 from inference.segmentation.zones import bounds, rectangle
 
 SMALLEST_PX, CELL_PX = 6, 8
@@ -22,7 +23,7 @@ MOST_DEFECTS, MEASURED_PX = 20_000, 48
 RING_M = 0.3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Found:
     """What one model made of a deck, before anybody has looked."""
 
@@ -56,8 +57,7 @@ def trace_maps(folder: Path, reduction: float) -> Found:
         open_raster(folder / "opinions.tif") as opinions,
         open_raster(folder / "probability.tif") as chances,
     ):
-        marked, unseen = traced(rasterio.band(mask.dataset, 1), [TARGET], [UNLABELLED])
-        (seconded,) = traced(rasterio.band(opinions.dataset, 1), [2, 3])
+        marked, unseen = traced(rasterio.band(mask.dataset, 1), TARGET, UNLABELLED)
         if len(marked) > MOST_DEFECTS:
             raise Unusable(
                 f"The model finds over {MOST_DEFECTS:,} defects, which no deck has. Check the "
@@ -66,9 +66,21 @@ def trace_maps(folder: Path, reduction: float) -> Found:
         return Found(
             rectangle(mask.extent) - smoothed(unseen),
             smoothed(marked),
-            smoothed(parts(joined(seconded))),
+            smoothed(_classical_outlines(opinions, folder / "classical.tif")),
             _doubts(chances, round(CELL_PX * reduction)),
         )
+
+
+def _classical_outlines(opinions: Raster, scratch: Path) -> Shapes:
+    """Traced as one value, since joining what two values give takes several times as long."""
+    with new_raster(scratch, opinions.extent.shape, {}, dtype="uint8") as file:
+        for box in opinions.extent.pieces(4 * BLOCK_PX, 4 * BLOCK_PX):
+            (who,), _ = opinions.read(box)
+            file.write((who >= 2).view(np.uint8), 1, window=box.window)
+    with open_raster(scratch) as classical:
+        (outlines,) = traced(rasterio.band(classical.dataset, 1), 1)
+    scratch.unlink()
+    return outlines
 
 
 def _doubts(chances: Raster, cell_px: int) -> Floats:

@@ -37,7 +37,7 @@ def find_outline(mosaic: Grid, *, pixel_m: float | None, night: bool) -> Outline
     source = Source(reduced(mosaic, step), KINDS["delamination"])
     (values,), valid = source.raster.read(source.extent)
     degrees = np.where(valid, values * HEAT_UNIT["float"] / source.unit, np.nan)
-    (found,) = traced(ndimage.binary_fill_holes(valid).view(np.uint8), [1])
+    (found,) = traced(ndimage.binary_fill_holes(valid).view(np.uint8), 1)
     largest = max(part.area for part in found)
     if largest < 64:
         raise Unusable(f"{mosaic.name} has too few pixels that hold data to be a deck's mosaic.")
@@ -104,11 +104,12 @@ def _straightest(degrees: Floats) -> float:
     slopes = np.hypot(down, across) * inner
     steepest = np.argsort(slopes, axis=None)[-PROBES:]
     rows, columns = np.unravel_index(steepest, slopes.shape)
+    down, across = (part[rows, columns] * inner[rows, columns] for part in (down, across))
 
     def sharpness(angle: float) -> float:
         offsets = rows * np.cos(angle) - columns * np.sin(angle)
-        rises = down[rows, columns] * np.cos(angle) - across[rows, columns] * np.sin(angle)
-        sums = np.bincount((offsets - offsets.min()).astype(int), rises * inner[rows, columns])
+        rises = down * np.cos(angle) - across * np.sin(angle)
+        sums = np.bincount((offsets - offsets.min()).astype(int), rises)
         return float(np.square(sums).sum())
 
     rough = max(np.radians(np.arange(0, 180, 0.5)), key=sharpness)

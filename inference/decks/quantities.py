@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from inference.decks.defects import Found
 from inference.decks.ranges import Share, starter_margins
-from inference.decks.shapes import NOTHING, Shape, Shapes, both, joined
+from inference.decks.shapes import NOTHING, Pieces, Shape, Shapes, both, joined, parts, without
 from inference.decks.verdicts import NOTHING_PERCENT
 from inference.segmentation.rasters import Floats
 
@@ -69,21 +69,22 @@ class Evidence:
 
     @cached_property
     def sounded(self) -> Shape:
-        return both(self.hollow | self.solid, self._bare)
+        return joined(self._heard)
 
     @cached_property
     def assessed(self) -> Shape:
-        return self.judged | self.sounded | both(self.confirmed, self._bare)
+        known = [self.sounded, both(self.confirmed, self._bare)]
+        return self.judged | joined(without(shape, self.judged) for shape in known)
 
     @cached_property
     def delaminated(self) -> Shape:
-        claimed = both(self.proposed, self.judged) | both(self.confirmed, self._bare)
-        return (claimed - self.solid) | both(self.hollow, self._bare)
+        claimed = both(self.proposed, self.judged), both(self.confirmed, self._bare)
+        return joined([*(without(shape, self.solid) for shape in claimed), self._heard[0]])
 
     @cached_property
     def cleared(self) -> Shape:
         """What would have shown a delamination. In an inconclusive survey, only the sounded."""
-        return self.assessed if self.conclusive else self.sounded | self.delaminated
+        return self.assessed if self.conclusive else joined([self.sounded, self.delaminated])
 
     @cached_property
     def unassessed(self) -> Shape:
@@ -91,25 +92,26 @@ class Evidence:
 
     def counted_px(self, defects: Shapes, *, confirmed: bool) -> NDArray[np.float64]:
         """How much each of all the confirmed, or proposed, defects adds to the quantity."""
-        region = (self._bare if confirmed else self.judged - self.confirmed) - self.solid
-        shapely.prepare(region)
-        own, cut = defects.copy(), ~shapely.contains(region, defects)
+        region = self._bare if confirmed else self.judged
+        over = np.append(parts(self.solid), parts(NOTHING if confirmed else self.confirmed))
+        tree = shapely.STRtree(defects)
+        own = defects.copy()
+        cut = np.delete(np.arange(len(defects)), tree.query(region, "contains"))
         own[cut] = shapely.intersection(defects[cut], region)
-        for later, earlier in shapely.STRtree(defects).query(defects, "intersects").T:
-            if earlier < later:
-                own[later] -= defects[earlier]
+        in_order = np.append(over, defects)
+        for earlier, later in tree.query(in_order, "intersects").T:
+            if earlier < len(over) + later:
+                own[later] -= in_order[earlier]
         return shapely.area(own)
 
     def quantity(self, part: Shape | None = None) -> Quantity:
-        def within(shape: Shape) -> float:
-            return (shape if part is None else shape & part).area
-
-        assessed_px, delaminated_px = within(self.assessed), within(self.delaminated)
-        states_px = {state: within(self._states.get(state, NOTHING)) for state in STATES}
-        fair_px = delaminated_px - within(both(self.delaminated, self.severe))
-        states_px[1] = max(0, within(self.cleared - self.severe) - fair_px)
+        px = {name: pieces.area(part) for name, pieces in self._measured.items()}
+        assessed_px, delaminated_px = px["assessed"], px["delaminated"]
+        fair_px = delaminated_px - px["delaminated and severe"]
+        states_px = {state: px.get(state, 0) for state in STATES}
+        states_px[1] = max(0, px["cleared and not severe"] - fair_px)
         states_px[2] += fair_px
-        conclusive = assessed_px >= 1 and within(self.cleared) > assessed_px - 1
+        conclusive = assessed_px >= 1 and px["cleared"] > assessed_px - 1
         range_px = None
         if conclusive:
             x, y, doubts = self._open_doubts
@@ -118,14 +120,30 @@ class Evidence:
             area_m2 = self.pixel_m and assessed_px * self.pixel_m**2
             ends = starter_margins().around(share, area_m2=area_m2)
             low, high = (assessed_px * end / 100 for end in ends)
-            hollow_px, solid_px = (within(both(s, self._bare)) for s in (self.hollow, self.solid))
-            range_px = max(low, hollow_px), min(high, assessed_px - solid_px)
-        whole_px = within(self.outline)
-        return Quantity(whole_px, assessed_px, delaminated_px, range_px, states_px, conclusive)
+            range_px = max(low, px["hollow"]), min(high, assessed_px - px["solid"])
+        return Quantity(px["whole"], assessed_px, delaminated_px, range_px, states_px, conclusive)
 
     @cached_property
     def _bare(self) -> Shape:
         return self.outline - joined(self.entered.values())
+
+    @cached_property
+    def _heard(self) -> tuple[Shape, Shape]:
+        return both(self.hollow, self._bare), both(self.solid, self._bare)
+
+    @cached_property
+    def _measured(self) -> dict[str | int, Pieces]:
+        shapes: dict[str | int, Shape] = {
+            "whole": self.outline,
+            "assessed": self.assessed,
+            "cleared": self.cleared,
+            "cleared and not severe": without(self.cleared, self.severe),
+            "delaminated": self.delaminated,
+            "delaminated and severe": both(self.delaminated, self.severe),
+            "hollow": self._heard[0],
+            "solid": self._heard[1],
+        }
+        return {name: Pieces(shape) for name, shape in [*shapes.items(), *self._states.items()]}
 
     @cached_property
     def _states(self) -> dict[int, Shape]:

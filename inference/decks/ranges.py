@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import floor, log
 from pathlib import Path
 
@@ -79,5 +80,6 @@ def calibrated(
     return Margins(below=below, above=above, decks=len(errors), fingerprint=fingerprint)
 
 
+@cache
 def starter_margins() -> Margins:
     return Margins.model_validate_json(STARTER_RANGE.read_text())

@@ -1,6 +1,6 @@
 """Areas of a deck, as polygons in the mosaic's pixels: across, then down."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -26,12 +26,40 @@ def as_one(polygons: Shapes) -> Shape:
     return cast(Shape, shapely.multipolygons(polygons)) if len(polygons) else NOTHING
 
 
-def both(first: Shape, second: Shape) -> Shape:
-    return as_one(parts(first & second))
+class Pieces:
+    """A shape of many parts. An overlay cuts only those that cross the region's edge."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.parts = parts(shape)
+        self.tree = shapely.STRtree(self.parts)
+
+    def within(self, region: Shape) -> Shapes:
+        inside, crossing = self._met_by(region)
+        return np.append(self.parts[inside], parts(as_one(self.parts[crossing]) & region))
+
+    def outside(self, region: Shape) -> Shapes:
+        inside, crossing = self._met_by(region)
+        clear = np.delete(self.parts, np.append(inside, crossing))
+        return np.append(clear, parts(as_one(self.parts[crossing]) - region))
+
+    def area(self, region: Shape | None = None) -> float:
+        return float(shapely.area(self.parts if region is None else self.within(region)).sum())
+
+    def _met_by(self, region: Shape) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        inside = np.sort(self.tree.query(region, "contains"))
+        return inside, np.setdiff1d(self.tree.query(region, "intersects"), inside)
+
+
+def both(many: Shape, region: Shape) -> Shape:
+    return as_one(Pieces(many).within(region))
+
+
+def without(many: Shape, region: Shape) -> Shape:
+    return as_one(Pieces(many).outside(region))
 
 
 def joined(shapes: Iterable[Shape]) -> Shape:
-    return as_one(parts(shapely.disjoint_subset_union_all(list(shapes))))
+    return as_one(parts(shapely.disjoint_subset_union_all(parts(np.array([*shapes], object)))))
 
 
 def mended(shape: Shape) -> Shape:
@@ -61,12 +89,12 @@ def moved(shape: Any, transform: Affine) -> Any:
     return shapely.transform(shape, lambda xy: np.column_stack(transform @ tuple(xy.T)))
 
 
-def traced(source: Any, *groups: Collection[int]) -> list[Shapes]:
-    """For each group of values, their outlines in an array or a rasterio band, pixel for pixel."""
+def traced(source: Any, *wanted: int) -> list[Shapes]:
+    """For each value but 0, its outlines in an array or a rasterio band, pixel for pixel."""
     runs = list(runs_of(source, source))
     values = np.array([value for _, value in runs])
     rings = ([np.array(ring) for ring in outline["coordinates"]] for outline, _ in runs)
     found = np.array([shapely.Polygon(shell, holes) for shell, *holes in rings], object)
     if isinstance(source, Band):  # They come in its file's coordinates.
         found = shapely.transform(moved(found, ~source.ds.transform), np.round)
-    return [found[np.isin(values, [*group])] for group in groups]
+    return [found[values == value] for value in wanted]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from math import isnan
 from typing import Literal, NamedTuple
 
@@ -55,6 +56,7 @@ class Conditions:
                 raise ValueError(f"{name} must be from 0 to {most}.")
 
 
+@lru_cache
 def expected_contrast_c(conditions: Conditions) -> float:
     """Of a wide delamination in a dry deck. It is negative if its sign is not the one sought."""
     sun_w_m2, swing_c, sky_w_m2 = SKIES[conditions.sun or "clear"]

@@ -5,7 +5,7 @@ import type VectorSource from "ol/source/Vector";
 import { byId } from "../page";
 import type { Viewer } from "../survey/viewer";
 import type { Defect } from "./rulings";
-import { LABEL, polygons } from "./shapes";
+import { LABEL, onMap } from "./shapes";
 
 const MOST_ROWS = 300;
 const COLOURS = ["proposed", "#ffffff", "confirmed", "#00d9a3", "#8a8f98"];
@@ -53,7 +53,7 @@ export class DefectList {
 
   zoomTo(defect: Defect): void {
     const near = { minResolution: Math.min(0.6, this.viewer.view.getResolution() ?? 1) };
-    this.viewer.view.fit(polygons(defect.shape), { padding: [40, 40, 40, 40], ...near });
+    this.viewer.view.fit(onMap(defect.shape), { padding: [40, 40, 40, 40], ...near });
   }
 
   /** The next in the list's order that nobody has ruled on. */
@@ -65,7 +65,7 @@ export class DefectList {
 
   private place(defect: Defect): void {
     const [old, chosen] = [this.source.getFeatureById(defect.id), this.chosen?.id === defect.id];
-    const feature = new Feature({ geometry: polygons(defect.shape), state: defect.state, chosen });
+    const feature = new Feature({ geometry: onMap(defect.shape), state: defect.state, chosen });
     feature.setProperties({ label: defect.name });
     feature.setId(defect.id);
     if (old) this.source.removeFeature(old);

@@ -3,7 +3,6 @@
 import { Outbox } from "../outbox";
 import { call, RETRY_MS, reasonOf, SignedOut } from "../server";
 import type { Saving } from "../survey/saving";
-import type { Rings } from "./shapes";
 
 export interface Defect {
   id: number;
@@ -19,7 +18,7 @@ export interface Defect {
   confidence: string;
   seconded: string;
   standing: string;
-  shape: Rings;
+  shape: string;
 }
 
 export interface Ruling {

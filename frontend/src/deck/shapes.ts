@@ -1,30 +1,31 @@
 /** The deck's outline, and the figures that the server lays over it. */
 
-import type { Coordinate } from "ol/coordinate";
 import Feature from "ol/Feature";
-import MultiPolygon from "ol/geom/MultiPolygon";
-import Point from "ol/geom/Point";
-import { flipped, HALO, type Viewer } from "../survey/viewer";
-
-export type Rings = Coordinate[][][];
+import WKT from "ol/format/WKT";
+import type SimpleGeometry from "ol/geom/SimpleGeometry";
+import { HALO, type Viewer } from "../survey/viewer";
 
 export interface Figure {
-  shape: Rings | Coordinate;
+  shape: string;
   label: string;
   fill: string;
   line: string;
 }
 
 export interface DeckSetup {
-  outline: Rings;
+  outline: string;
   figures: Figure[];
   to_stations: [number, number, number, number, number, number];
 }
 
 export const deckOf = (viewer: Viewer) => viewer.setup as unknown as DeckSetup;
 
-export const polygons = (rings: Rings) =>
-  new MultiPolygon(rings.map((part) => part.map((ring) => ring.map(flipped))));
+/** From WKT in the mosaic's pixels. */
+export function onMap(shape: string): SimpleGeometry {
+  const geometry = new WKT().readGeometry(shape) as SimpleGeometry;
+  geometry.scale(1, -1, [0, 0]);
+  return geometry;
+}
 
 export const LABEL = { "text-value": ["get", "label"], "text-font": "600 12px system-ui", ...HALO };
 
@@ -56,10 +57,11 @@ export function showFigures(viewer: Viewer): void {
     true,
   );
   for (const { shape, label, fill, line } of all) {
-    const isPoint = typeof shape[0] === "number";
+    const geometry = onMap(shape);
+    const isPoint = geometry.getType() === "Point";
     source.addFeature(
       new Feature({
-        geometry: isPoint ? new Point(flipped(shape as Coordinate)) : polygons(shape as Rings),
+        geometry,
         label,
         fill: fill ? `${fill}${isPoint ? "" : "d0"}` : "#00000000",
         line: line || "#00000000",

@@ -2,12 +2,13 @@
 
 import Feature from "ol/Feature";
 import type LineString from "ol/geom/LineString";
+import type MultiPolygon from "ol/geom/MultiPolygon";
 import type Point from "ol/geom/Point";
 import Polygon from "ol/geom/Polygon";
 import Modify from "ol/interaction/Modify";
 import { fieldOf, SKETCH, sketch } from "../survey/sketching";
 import { flipped, type Viewer } from "../survey/viewer";
-import { deckOf } from "./shapes";
+import { deckOf, onMap } from "./shapes";
 
 type Draws = "Point" | "LineString" | "Polygon" | "Outline";
 
@@ -47,9 +48,11 @@ export function connectTools(viewer: Viewer, tools: HTMLElement): void {
   /** What was drawn comes back with a form that the server has refused. */
   function restore(): void {
     const sent = JSON.parse((form && fieldOf(form, "drawn").value) || "null");
-    const outline = deckOf(viewer).outline.map(([shell]) => shell);
-    const rings: number[][][] = sent ?? (draws === "Outline" ? outline : []);
-    source.addFeatures(rings.map((ring) => new Feature(new Polygon([ring.map(flipped)]))));
+    const outline = (onMap(deckOf(viewer).outline) as MultiPolygon).getCoordinates();
+    const rings: number[][][] =
+      sent?.map((ring: number[][]) => ring.map(flipped)) ??
+      (draws === "Outline" ? outline.map(([shell]) => shell) : []);
+    source.addFeatures(rings.map((ring) => new Feature(new Polygon([ring]))));
   }
 
   function take(): void {

@@ -1,13 +1,12 @@
 """The shapes that are drawn over a deck, on a page and in print alike."""
 
-import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import shapely
 
 from inference.decks.growth import Growth
-from inference.decks.shapes import Shape, as_one, both, parts
+from inference.decks.shapes import Shape, both
 from inference.decks.soundings import heard_at
 from inference.surveys.decks.models import Area, Deck, State
 from inference.surveys.decks.records import Record
@@ -31,15 +30,12 @@ class Figure(NamedTuple):
     line: str = ""
 
     def for_viewer(self) -> dict[str, Any]:
-        return self._asdict() | {"shape": coordinates_of(self.shape)}
+        return self._asdict() | {"shape": as_text(self.shape)}
 
 
-def coordinates_of(shape: Shape) -> list[Any]:
-    """A point's, or else a multipolygon's."""
-    shape = shape if isinstance(shape, shapely.Point) else as_one(parts(shape))
-    return json.loads(shapely.to_geojson(shapely.transform(shape, lambda xy: xy.round(1))))[
-        "coordinates"
-    ]
+def as_text(shapes: Any) -> Any:
+    """Of one shape or of several, for the viewer. WKT is written far faster than JSON."""
+    return shapely.to_wkt(shapes, rounding_precision=1)
 
 
 def area_figures(deck: Deck, areas: list[Area]) -> list[Figure]:

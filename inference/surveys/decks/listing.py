@@ -6,7 +6,7 @@ from typing import Any
 
 from fissura.templating import figure, percent
 from inference.surveys.decks import tables
-from inference.surveys.decks.figures import coordinates_of
+from inference.surveys.decks.figures import as_text
 from inference.surveys.decks.models import Defect, State
 from inference.surveys.decks.records import Record
 from inference.surveys.decks.summary import area_text
@@ -14,7 +14,8 @@ from inference.surveys.decks.summary import area_text
 
 def listed_defects(record: Record, defects: Sequence[Defect]) -> list[dict[str, Any]]:
     site, degrees = record.site, record.deck.in_degrees
-    rows = tables.defect_table(record, defects).to_dict("records")
+    shapes = as_text([defect.shape for defect in defects])
+    rows = tables.defect_table(record, defects).assign(shape=shapes).to_dict("records")
 
     def described(defect: Defect, row: dict[Any, Any]) -> dict[str, Any]:
         contrast = row["contrast_c" if degrees else "contrast_levels"]
@@ -39,7 +40,7 @@ def listed_defects(record: Record, defects: Sequence[Defect]) -> list[dict[str, 
             "confidence": "" if defect.confidence is None else percent(defect.confidence),
             "seconded": "" if defect.seconded is None else f"{100 * defect.seconded:.0f} %",
             "standing": ". ".join(standing),
-            "shape": coordinates_of(defect.shape),
+            "shape": row["shape"],
         }
 
     return [described(defect, row) for defect, row in zip(defects, rows, strict=True)]

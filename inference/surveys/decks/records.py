@@ -48,7 +48,7 @@ class Record:
         self.zone = self.assessment.zones[0]
         self.stale = self.zone["asked"] != asked_of_model(deck)
         self.areas = list(deck.areas.all())
-        self.defects = list(deck.defects.select_related("latest__author"))
+        self.defects = list(deck.defects.all())
         self.soundings = list(deck.soundings.all())
 
     @cached_property
@@ -71,7 +71,7 @@ class Record:
     @cached_property
     def evidence(self) -> Evidence:
         hollow, solid = soundings.hollow_and_solid(
-            soundings.Sounded(row.shape, row.hollow) for row in self.soundings
+            [soundings.Sounded(row.shape, row.hollow) for row in self.soundings]
         )
         entered = {
             state: self._of_kinds(*(kind for kind, own in Area.STATES.items() if own == state))
@@ -112,7 +112,6 @@ class Record:
             soundings.Candidate(defect.number, defect.found, defect.confidence or 0)
             for defect in self.defects
             if defect.found and defect.state != State.REJECTED
-            if self.evidence.judged.intersects(defect.found.point_on_surface())
         ]
         found = soundings.places_to_sound(
             self.evidence, defects, self.deck.extent, metre_px=self.site.metre_px, seed=self.deck.pk

@@ -54,7 +54,7 @@ def import_soundings(deck: Deck, file: "File[Any]", *, rest_solid: bool, by: Use
     with storage.scratch() as folder:
         (path := folder / f"soundings{Path(name).suffix}").write_bytes(file.read())
         found = read_soundings(path, deck.site, name=name)
-    hollow, _ = hollow_and_solid(Sounded(row.shape, row.hollow) for row in deck.soundings.all())
+    hollow, _ = hollow_and_solid([Sounded(s.shape, s.hollow) for s in deck.soundings.all()])
     rest = [Sounded(deck.outline - hollow, False, "The rest of the deck")] * rest_solid
     record_soundings(deck, [part for part in rest if part.shape.area] + found, by=by, source=name)
     return len(found)

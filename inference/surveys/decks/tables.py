@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import shapely
+from django.db.models import Prefetch, prefetch_related_objects
 
 from inference.decks.shapes import Shape
 from inference.decks.sites import LONGITUDE_LATITUDE, Site
@@ -13,7 +14,7 @@ from inference.decks.soundings import heard_at
 from inference.segmentation.boxes import patch_box
 from inference.segmentation.maps import FIGURES
 from inference.segmentation.zones import rectangle
-from inference.surveys.decks.models import Area, Defect
+from inference.surveys.decks.models import Area, Defect, Ruling
 from inference.surveys.decks.records import Record
 
 RESULTS = {True: "hollow", False: "solid", None: ""}
@@ -49,6 +50,8 @@ def quantity_table(record: Record) -> pd.DataFrame:
 def defect_table(record: Record, defects: Sequence[Defect]) -> pd.DataFrame:
     """An area is what counts towards the quantities, which for a rejected defect is nothing."""
     site, evidence = record.site, record.evidence
+    prefetch_related_objects(defects, Prefetch("latest", Ruling.objects.defer("shape")))
+    prefetch_related_objects([defect.latest for defect in defects if defect.latest], "author")
     shapes = np.array([defect.shape for defect in defects], object)
     states = np.array([defect.state for defect in defects], object)
     areas_px = np.array([record.counted_px[defect.pk] for defect in defects])
@@ -56,7 +59,7 @@ def defect_table(record: Record, defects: Sequence[Defect]) -> pd.DataFrame:
     columns: dict[str, Any] = {"defect": [str(defect) for defect in defects], "state": states}
     if site.pixel_m:
         columns[f"area_{site.unit}2"] = (areas_px * site.pixel**2).round(3)
-    columns["percent"] = (100 * areas_px / (record.whole.assessed_px or 1)).round(3)
+    columns["percent"] = (100 * areas_px / (evidence.assessed.area or 1)).round(3)
     contrast = "contrast_c" if record.deck.in_degrees else "contrast_levels"
     for title, name in ((contrast, "contrast"), ("confidence",) * 2, ("seconded",) * 2):
         columns[title] = np.array([getattr(defect, name) for defect in defects], float).round(2)

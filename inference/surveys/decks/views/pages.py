@@ -10,8 +10,9 @@ from django.urls import reverse
 
 from fissura.accounts.access import UserRequest
 from fissura.errors import Refused
+from inference.decks.shapes import as_one, parts
 from inference.surveys.decks import layers
-from inference.surveys.decks.figures import Figure, coordinates_of, keys_of
+from inference.surveys.decks.figures import Figure, as_text, keys_of
 from inference.surveys.decks.models import Deck
 from inference.surveys.views.pages import map_of, progress_of
 
@@ -46,7 +47,7 @@ def show_map(
         "rotation": -axis.angle,
         "first_view": [axis.transform @ xy for xy in ((0, 0), (first_length_px, axis.width_px))],
         "to_stations": (~site.from_stations)[:6],
-        "outline": coordinates_of(site.outline),
+        "outline": as_text(as_one(parts(site.outline))),
         "figures": [figure.for_viewer() for figure in figures if not figure.shape.is_empty],
     }
     context |= {"site": site, "heat": layers.heat_layer(deck), "keys": keys_of(figures)}

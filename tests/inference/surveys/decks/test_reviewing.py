@@ -1,9 +1,13 @@
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from shapely import box, buffer, points
 
+from inference.decks.shapes import both, joined, without
+from inference.decks.soundings import Sounded, hollow_and_solid
 from inference.surveys.decks.models import Ruling, Sounding
 from tests.inference.decks.thermograms import north_up
 from tests.inference.surveys.decks.steps import (
@@ -187,3 +191,19 @@ def test_growth_is_told_from_a_shift_in_the_georeferencing(deck, engineer, work,
     )
     change(engineer, deck, wetness="damp")
     assert "growth is unknown" in page(engineer, later, "growth/")
+
+
+def test_a_later_sounding_lies_over_an_earlier():
+    strips = [(0, 10, True), (2, 8, False), (4, 6, True), (5, 12, False), (20, 21, True)]
+    hollow, solid = hollow_and_solid([Sounded(box(a, 0, b, 1), heard) for a, b, heard in strips])
+    assert hollow.equals(box(0, 0, 2, 1) | box(4, 0, 5, 1) | box(20, 0, 21, 1))
+    assert solid.equals(box(2, 0, 4, 1) | box(5, 0, 12, 1))
+
+
+def test_overlays_by_piece_agree_with_those_of_the_whole():
+    many, region = (
+        joined(buffer(points(np.random.default_rng(seed).random((count, 2)) * 100), radius))
+        for seed, count, radius in ((0, 200, 2), (1, 15, 12))
+    )
+    assert (both(many, region) ^ (many & region)).area < 1e-6
+    assert (without(many, region) ^ (many - region)).area < 1e-6
