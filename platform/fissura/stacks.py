@@ -71,9 +71,11 @@ def storages(url: str, home: Path) -> Settings:
 
 
 def broker(url: str, home: Path) -> Settings:
+    # Celery would let another program's CELERY_BROKER_URL in the environment override that setting.
+    names = ("CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL")
+    urls: Settings = dict.fromkeys(names, url or "filesystem://localhost")
     if not url:
-        return {
-            "CELERY_BROKER_URL": "filesystem://localhost",
+        return urls | {
             "CELERY_BROKER_TRANSPORT": "fissura.jobs.broker:Transport",
             "CELERY_BROKER_TRANSPORT_OPTIONS": {
                 "folder": str(home / "messages"),
@@ -81,8 +83,7 @@ def broker(url: str, home: Path) -> Settings:
             },
         }
     _require("FISSURA_BROKER_URL", url, "redis://:PASSWORD@HOST/0", "redis", "rediss")
-    return {
-        "CELERY_BROKER_URL": url,
+    return urls | {
         # A page does not wait for a broker that is down, since housekeeping repeats lost messages.
         "CELERY_BROKER_TRANSPORT_OPTIONS": {
             "max_retries": 0,

@@ -7,6 +7,7 @@ import pytest
 from django.utils import timezone
 from kombu import Connection
 
+from fissura.celery import app
 from fissura.errors import Refused
 from fissura.jobs import actions
 from fissura.jobs.broker import Transport
@@ -23,6 +24,11 @@ def job_of(monkeypatch):
         return actions.new_job("anything", title="Work", queue="assess", owner=owner)
 
     return job_of
+
+
+def test_another_programs_broker_is_not_used(monkeypatch):
+    monkeypatch.setenv("CELERY_BROKER_URL", "redis://other.invalid/0")
+    assert "other" not in app.conf.broker_read_url + app.conf.broker_write_url
 
 
 def fall_silent():
