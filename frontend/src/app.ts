@@ -1,5 +1,6 @@
 import htmx from "htmx.org";
 import { drawCharts, forgetChart } from "./charts";
+import { reportFailedUpdates } from "./updates";
 import "./styles/index.css";
 
 Object.assign(htmx.config, {
@@ -7,6 +8,7 @@ Object.assign(htmx.config, {
   includeIndicatorStyles: false,
   historyEnabled: false,
 });
+reportFailedUpdates();
 htmx.onLoad((element) => drawCharts(element as Element));
 document.addEventListener("htmx:beforeCleanupElement", (event) =>
   forgetChart(event.target as Element),

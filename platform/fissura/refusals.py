@@ -11,6 +11,7 @@ from django.views import defaults
 
 from fissura.errors import Refused
 from fissura.outages import outage_behind
+from fissura.templating import came_from
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +34,8 @@ class ShowRefusals(MiddlewareMixin):
         if response := answer_outage(request, error):
             return response
         if isinstance(error, Refused):
-            return render(request, "refused.html", {"reason": error}, status=409)
+            context = {"reason": error, "back": came_from(request)}
+            return render(request, "refused.html", context, status=409)
         return None
 
 

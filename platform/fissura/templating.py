@@ -11,6 +11,7 @@ from django.http import HttpRequest
 from django.middleware.csrf import get_token
 from django.urls import reverse
 from django.utils.html import format_html, json_script
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.safestring import SafeString, mark_safe
 
 from fissura.charts import Spec
@@ -39,6 +40,17 @@ def page_of(request: HttpRequest, rows: QuerySet[Any] | Sequence[Any], size: int
 def posted(request: HttpRequest) -> tuple[Any, ...]:
     """What binds a form, even when nothing was filled in."""
     return (request.POST, request.FILES) if request.method == "POST" else ()
+
+
+def is_update(request: HttpRequest) -> bool:
+    """Whether a page that is already showing asks for a part of itself, such as a slow one."""
+    return "HX-Request" in request.headers
+
+
+def came_from(request: HttpRequest) -> str:
+    """The page of this site that led here, if the browser tells."""
+    page = request.headers.get("Referer", "")
+    return page if url_has_allowed_host_and_scheme(page, request.get_host()) else ""
 
 
 @register.filter

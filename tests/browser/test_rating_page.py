@@ -97,6 +97,31 @@ def test_an_answer_whose_reply_is_lost_is_sent_again_and_counts_once(page):
     assert sent[0]["seconds"] >= 0.3
 
 
+def test_the_answers_fit_a_phone_either_way_up_and_no_notice_moves_them(page):
+    page.wait_for_load_state("networkidle")
+    page.context.set_offline(True)
+    rate_by_key(page, "111")
+    expect(page.get_by_text("No connection")).to_be_visible()
+    for width, height in ((375, 667), (667, 375), (820, 1100)):
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.evaluate("document.documentElement.scrollHeight") == height
+        place = page.locator(".questions").bounding_box()
+        page.keyboard.press("Backspace")
+        expect(page.get_by_text("You have rated this pair")).to_be_visible()
+        assert page.locator(".questions").bounding_box() == place
+        press(page, "Leave it as it is")
+
+
+def test_a_page_that_cannot_update_itself_says_so(server, signed_in):
+    signed_in.clock.install()
+    signed_in.goto(f"{server.url}/campaigns/walls/")
+    notice = signed_in.get_by_text("This page could not be updated")
+    for is_offline in (True, False):
+        signed_in.context.set_offline(is_offline)
+        signed_in.clock.fast_forward(5000)
+        expect(notice).to_have_count(int(is_offline))
+
+
 def test_zoom_moves_both_images_together(page):
     def views():
         return [
