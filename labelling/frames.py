@@ -5,11 +5,12 @@ seconds and stratum, and a column for each question that holds the answer's valu
 """
 
 import json
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db.models import F, QuerySet, TextField
+from django.db.models import Count, F, QuerySet, Sum, TextField
 from django.db.models.functions import Cast
 
 from fissura import storage
@@ -18,6 +19,7 @@ from labelling.models import Assignment, Campaign, Rating, Snapshot
 from labelling.questions import CampaignQuestion
 
 COLUMNS = ["pair", "rater", "group", "kind", "seconds", "stratum"]
+MANY_RATINGS, MANY_RATERS = 5000, 20
 
 
 def current_ratings() -> QuerySet[Any]:
@@ -30,7 +32,27 @@ def values_in(text: str, questions: list[CampaignQuestion]) -> list[float | None
     return [None if (level := levels.get(q.key)) is None else q.values[level] for q in questions]
 
 
+def is_large(campaign: Campaign) -> bool:
+    """Whether its statistics take longer than a page may, and so are fetched after the page."""
+    size = campaign.raters.aggregate(ratings=Sum("answered", default=0), raters=Count("pk"))
+    return bool(size["ratings"] > MANY_RATINGS or size["raters"] > MANY_RATERS)
+
+
 def live_frame(campaign: Campaign) -> pd.DataFrame:
+    # A changed answer is a new row. Counting this campaign's alone would cost a third of the read.
+    tally = Rating.objects.count(), Rating.objects.values_list("pk", "created_at").last()
+    frame = _read_ratings(campaign, (*tally, campaign.chosen_count, *campaign.asked))
+    raters = campaign.raters.select_related("group")
+    named = frame.assign(
+        group=frame["rater"].map({rater.pk: str(rater.group or "") for rater in raters}),
+        rater=frame["rater"].map({rater.pk: rater.name for rater in raters}),
+    )
+    return named[[*COLUMNS, *(question.key for question in campaign.asked)]]
+
+
+@lru_cache(maxsize=2)
+def _read_ratings(campaign: Campaign, state: object) -> pd.DataFrame:
+    """With raters by id. It is kept while `state` stays, since reading takes half of a report."""
     ratings = current_ratings().filter(assignment__pair__campaign=campaign)
     rows = ratings.values_list(
         "assignment",
@@ -44,16 +66,14 @@ def live_frame(campaign: Campaign) -> pd.DataFrame:
     frame = pd.DataFrame(
         list(rows), columns=["id", "pair", "rater", "kind", "seconds", "stratum", "text"]
     )
-    frame = frame.sort_values("id", ignore_index=True)
-    raters, questions = campaign.raters.select_related("group"), campaign.asked
-    codes, texts = pd.factorize(frame["text"])
-    values = np.array([values_in(text, questions) for text in texts], float).reshape(
-        -1, len(questions)
+    frame = frame.sort_values("id", ignore_index=True).drop(columns="id")
+    codes, texts = pd.factorize(frame.pop("text"))
+    questions = campaign.asked
+    values = np.array([values_in(text, questions) for text in texts], float)
+    answers = pd.DataFrame(
+        values.reshape(-1, len(questions))[codes], columns=[question.key for question in questions]
     )
-    frame["group"] = frame["rater"].map({rater.pk: str(rater.group or "") for rater in raters})
-    frame["rater"] = frame["rater"].map({rater.pk: rater.name for rater in raters})
-    answers = pd.DataFrame(values[codes], columns=[question.key for question in questions])
-    return frame[COLUMNS].astype({"seconds": float}).join(answers)
+    return frame.astype({"seconds": float}).join(answers)
 
 
 def latest_comments(campaign: Campaign, count: int) -> QuerySet[Rating]:

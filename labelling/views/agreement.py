@@ -8,13 +8,21 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from fissura.accounts.access import ADMINS, UserRequest, allow
+from fissura.templating import is_update
 from labelling import charts
 from labelling.agreement.alpha import LEVELS
 from labelling.agreement.ratings import Ratings
 from labelling.agreement.report import report_on
 from labelling.conduct import conduct_of
-from labelling.frames import as_ratings, fair_sample, latest_comments, live_frame, snapshot_frame
-from labelling.models import Campaign
+from labelling.frames import (
+    as_ratings,
+    fair_sample,
+    is_large,
+    latest_comments,
+    live_frame,
+    snapshot_frame,
+)
+from labelling.models import Campaign, Snapshot
 from labelling.raters import is_still_rating
 from labelling.snapshots import freeze
 
@@ -64,10 +72,19 @@ def agreement(request: UserRequest, slug: str) -> HttpResponse:
     snapshot = (
         get_object_or_404(campaign.snapshots, number=number[:9]) if number.isdecimal() else None
     )
+    context: dict[str, Any] = {"campaign": campaign, "snapshot": snapshot}
+    context["later"] = not is_update(request) and is_large(campaign)
+    if not context["later"]:
+        context |= _findings(request, campaign, snapshot)
+    return render(request, "labelling/agreement.html", context)
+
+
+def _findings(
+    request: HttpRequest, campaign: Campaign, snapshot: Snapshot | None
+) -> dict[str, Any]:
     frame = snapshot_frame(snapshot) if snapshot else live_frame(campaign)
     counted = len(fair_sample(frame))
-    context: dict[str, Any] = {"campaign": campaign, "snapshot": snapshot, "ratings": counted}
-    context["left_out"] = len(frame) - counted
+    context: dict[str, Any] = {"ratings": counted, "left_out": len(frame) - counted}
     if counted:
         standard = snapshot.standard if snapshot else str(campaign.standard_rater or "")
         context |= report_context(request, as_ratings(frame, campaign.asked), standard=standard)
@@ -81,7 +98,7 @@ def agreement(request: UserRequest, slug: str) -> HttpResponse:
         for section, asked in zip(context["sections"], campaign.asked, strict=True):
             section["text"] = asked.text
             section["disputes"] = [(pairs[d.item], d.answers) for d in section["question"].disputes]
-    return render(request, "labelling/agreement.html", context)
+    return context
 
 
 @allow(ADMINS)

@@ -14,7 +14,7 @@ from fissura.deleting import confirm
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job, wake
 from fissura.jobs.models import Queue
-from fissura.templating import page_of
+from fissura.templating import is_update, page_of
 from labelling import deletions
 from labelling.agreement.ratings import Question
 from labelling.forms.tables import ImportForm, UploadForm
@@ -23,6 +23,8 @@ from labelling.models import Table
 from labelling.views.agreement import report_context
 
 PREVIEW_ROWS = 5
+QUICK_BYTES = 20_000
+"""The report on a larger table is fetched after its page."""
 
 
 def _tables(request: UserRequest) -> QuerySet[Table]:
@@ -60,6 +62,8 @@ def _preview(question: Question) -> list[tuple[Any, ...]]:
 @allow(ENGINEERS)
 def table(request: UserRequest, pk: int) -> HttpResponse:
     found, in_rows = get_object_or_404(_tables(request), pk=pk), "raters_in_rows" in request.GET
+    if not is_update(request) and storage.local_path(found.file).stat().st_size > QUICK_BYTES:
+        return render(request, "labelling/table.html", {"table": found, "later": True})
     order = request.GET.get("order", "")
     ratings = read_table(found, raters_in_rows=in_rows, order=order)
     context = report_context(request, ratings) | {

@@ -43,6 +43,13 @@ def test_an_imported_table_keeps_its_published_alpha(bring, admin, data):
     assert Campaign.objects.get().asked[0].values == (1, 2, 3, 4, 5)
 
 
+def test_the_report_on_a_large_table_follows_its_page(admin):
+    content = b"wall,ann,bo\n" + b"".join(b"wall %d,1,%d\n" % (n, n % 3) for n in range(2000))
+    url = admin.post("/agreement/", {"file": SimpleUploadedFile("large.csv", content)}).url
+    assert "report" not in admin.get(url).context
+    assert admin.get(url, headers={"HX-Request": "true"}).context["report"].raters == ["ann", "bo"]
+
+
 def test_importing_twice_adds_nothing_however_the_file_was_saved(bring):
     bring(GRID)
     before = Rating.objects.count()

@@ -59,13 +59,12 @@ def require_enough(campaign: Campaign, rows: pd.DataFrame) -> None:
 def alpha_before_and_after(
     campaign: Campaign, frame: pd.DataFrame, left_out: Collection[str]
 ) -> dict[str, tuple[float | None, float | None]]:
-    return {
-        question.name: (
-            alpha_of(question, without=set()),
-            alpha_of(question, without=set(left_out)),
-        )
-        for question in as_ratings(frame, learnable(campaign)).questions
-    }
+    alphas = {}
+    for question in as_ratings(frame, learnable(campaign)).questions:
+        before = alpha_of(question, without=set())
+        after = alpha_of(question, without=set(left_out)) if left_out else before
+        alphas[question.name] = before, after
+    return alphas
 
 
 class Rated:

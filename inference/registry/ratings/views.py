@@ -1,16 +1,18 @@
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from fissura.accounts.access import ADMINS, UserRequest, allow
 from fissura.errors import Refused
 from fissura.jobs.actions import wake
-from fissura.templating import posted
+from fissura.templating import is_update, posted
 from inference.registry.models import ModelVersion
-from inference.registry.ratings.datasets import alpha_before_and_after, usable_rows
+from inference.registry.ratings.datasets import alpha_before_and_after, require_enough, usable_rows
 from inference.registry.ratings.forms import ChoiceForm, TrainingForm
 from inference.registry.ratings.launching import new_choice, new_training
 from inference.registry.versions import active_version
-from labelling.frames import live_frame
+from labelling.frames import is_large, live_frame
 from labelling.models import Campaign
 from labelling.views.agreement import hidden_from
 
@@ -27,16 +29,33 @@ def train(request: UserRequest, slug: str) -> HttpResponse:
         except Refused as error:
             form.add_error(None, str(error))
     ticked = (request.POST or request.GET).getlist("leave_out")
-    left_out = [rater.name for rater in campaign.raters.all() if str(rater.pk) in ticked]
-    frame = live_frame(campaign)
+    raters = campaign.raters.filter(answered__gt=0)
     context = {
         "campaign": campaign,
         "form": form,
-        "pairs": usable_rows(campaign, frame, left_out)["pair"].nunique(),
-        "alpha": alpha_before_and_after(campaign, frame, left_out),
+        "raters": raters,
+        "left_out": (left_out := [rater.name for rater in raters if str(rater.pk) in ticked]),
+        "later": not is_update(request) and is_large(campaign),
         "versions": ModelVersion.objects.filter(snapshot__campaign=campaign),
     }
+    if raters and not context["later"]:
+        context |= _prospects(campaign, left_out)
     return render(request, "registry/train.html", context)
+
+
+def _prospects(campaign: Campaign, left_out: list[str]) -> dict[str, Any]:
+    """What a model would learn from, or why there can be none."""
+    frame = live_frame(campaign)
+    rows = usable_rows(campaign, frame, left_out)
+    found = {
+        "pairs": rows["pair"].nunique(),
+        "alpha": alpha_before_and_after(campaign, frame, left_out),
+    }
+    try:
+        require_enough(campaign, rows)
+    except Refused as error:
+        return found | {"obstacle": error}
+    return found
 
 
 @allow(ADMINS)
