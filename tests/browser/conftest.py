@@ -12,8 +12,9 @@ from tests.support import cannot_run
 
 expect.set_options(timeout=60_000)
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
-FIND_FAULTS = """axe.run({runOnly: ['wcag2a', 'wcag2aa', 'wcag21aa'], resultTypes: ['violations']})
+FIND_FAULTS = """runOnly => axe.run({runOnly, resultTypes: ['violations']})
     .then(found => found.violations)"""
+WCAG_AA = ["wcag2a", "wcag2aa", "wcag21aa"]
 
 
 @pytest.fixture(scope="package")
@@ -82,14 +83,14 @@ def signed_in(shared_server, new_page):
 def inspect():
     """Checks a page against WCAG AA. With SCREENSHOTS set to a folder, it saves a picture too."""
 
-    def inspect(page, name):
+    def inspect(page, name, rules=WCAG_AA):
         expect(page.locator(".chart:not(.js-plotly-plot)")).to_have_count(0)
         if folder := os.environ.get("SCREENSHOTS"):
             page.wait_for_load_state()
             page.screenshot(path=f"{folder}/{name}.png", full_page=True)
         if not page.evaluate("'axe' in window"):
             page.evaluate(AXE.read_text())
-        found = page.evaluate(FIND_FAULTS)
+        found = page.evaluate(FIND_FAULTS, rules)
         assert not [(fault["id"], fault["nodes"][0]["html"]) for fault in found], name
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
 

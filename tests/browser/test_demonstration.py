@@ -33,10 +33,8 @@ PAGES = {
     "job": "/jobs/4/",
     "upload": "/agreement/",
 }
-RICHEST = [
-    *("home", "overview", "agreement/", "design/", "library", "people", "query", "model"),
-    *("segmentation-model", "tunnel-", "tunnel-review/", "tunnel-blocks/", "deck-", "job"),
-]
+OF_THEME_AND_WIDTH = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
+"""The rules of axe-core whose outcome a page's colours or width can change."""
 
 
 @pytest.fixture(scope="module")
@@ -53,21 +51,24 @@ def demonstration(tmp_path_factory, browser):
         yield server, cookies
 
 
-@pytest.mark.parametrize(
-    ("theme", "width", "names"), [("light", 1280, PAGES), ("dark", 820, RICHEST)]
-)
-def test_every_page_is_filled_and_accessible(demonstration, new_page, inspect, theme, width, names):
+def test_every_page_is_filled_and_accessible(demonstration, new_page, inspect):
     server, cookies = demonstration
-    page = new_page(
-        storage_state=cookies, color_scheme=theme, viewport={"width": width, "height": 800}
-    )
-    for name in names:
+    page = new_page(storage_state=cookies)
+
+    def look(theme, width):
+        page.emulate_media(color_scheme=theme)
+        page.set_viewport_size({"width": width, "height": 800})
+
+    for name in PAGES:
+        look("light", 1280)
         assert page.goto(server.url + PAGES[name]).ok
         wait_for_jobs(page)
         assert page.evaluate(
             "[...document.images].every(i => i.naturalWidth || i.loading == 'lazy')"
         )
-        inspect(page, f"{theme}-{name.strip('/')}")
+        inspect(page, f"light-{name.strip('/')}")
+        look("dark", 820)
+        inspect(page, f"dark-{name.strip('/')}", OF_THEME_AND_WIDTH)
 
 
 def test_the_upload_page_reproduces_published_values(demonstration, new_page, inspect, data):
