@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fissura.charts import SERIES, SYMBOLS, Spec, axis, label, plot, threshold
 from labelling.agreement.findings import (
+    FEW_ITEMS,
     RELIABLE_ALPHA,
     SUFFICIENT_CCC,
     TENTATIVE_ALPHA,
@@ -51,7 +52,8 @@ def _scale(title: str, estimates: Sequence[Estimate]) -> Spec:
 
 def _by_group(question: QuestionAgreement) -> list[tuple[str, list[RaterAgreement], str, str]]:
     """Each group's name and raters, with its colour and symbol."""
-    groups = groupby(question.raters, lambda rater: rater.group or "No group")
+    others = "No group" if question.groups[1:] else "Raters"
+    groups = groupby(question.raters, lambda rater: rater.group or others)
     looks = cycle(zip(SERIES, SYMBOLS, strict=True))
     return [(name, list(raters), *next(looks)) for name, raters in groups]
 
@@ -101,7 +103,7 @@ def effort_chart(question: QuestionAgreement) -> Spec:
 
 
 def matrix_chart(question: QuestionAgreement) -> Spec | None:
-    matrix = question.matrix
+    matrix = question.matrix.where(question.in_common >= FEW_ITEMS)
     if matrix.isna().to_numpy().all():
         return None
     names = [label(name) for name in matrix.columns]
@@ -117,7 +119,7 @@ def matrix_chart(question: QuestionAgreement) -> Spec | None:
 
 
 def repeats_chart(question: QuestionAgreement) -> Spec | None:
-    if question.standard_repeats.empty:
+    if len(question.standard_repeats) < 2:
         return None
     counts = question.standard_repeats.value_counts().reset_index()
     sizes = 20 + 26 * (counts["count"] / counts["count"].max()) ** 0.5

@@ -8,7 +8,7 @@ from fissura.accounts.models import Invitation, User
 from fissura.deleting import Deletion
 from fissura.jobs.models import Job
 from labelling import campaigns, raters
-from labelling.models import Campaign, Rater, Rating, Table
+from labelling.models import Campaign, Pair, Rater, Rating, Table
 
 
 def of_campaign(campaign: Campaign) -> Deletion:
@@ -20,7 +20,9 @@ def of_campaign(campaign: Campaign) -> Deletion:
         then="campaigns",
         goes={
             "rating(s)": Rating.objects.filter(assignment__rater__campaign=campaign, current=True),
-            "pair(s)": campaign.pairs.all(),
+            "pair(s)": campaign.pairs.filter(role=Pair.Role.RATED),
+            "gold pair(s)": campaign.pairs.filter(role=Pair.Role.GOLD),
+            "worked example(s)": campaign.pairs.filter(role=Pair.Role.EXAMPLE),
             "uploaded image(s)": campaign.items.exclude(file=""),
             "rater(s)": campaign.raters.all(),
             "unused invitation(s)": Invitation.objects.usable().filter(seat__campaign=campaign),

@@ -56,7 +56,8 @@ def import_table(
         _add_images(campaign, couples)
         campaign.tables.add(table)
         known = len(levels) - len(new)
-        job.message = f"Added {len(new):,} ratings to {campaign}; {known:,} were already there."
+        job.message = f"Added {len(new):,} ratings to {campaign}"
+        job.message += f"; {known:,} were already there." if known else "."
         job.result_url = campaign.get_absolute_url()
 
 

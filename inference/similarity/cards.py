@@ -79,6 +79,13 @@ class Card(BaseModel):
     def answers_queries(self) -> bool:
         return asks_as_the_paper(self.questions, self.levels)
 
+    @property
+    def guessed(self) -> list[str]:
+        """The questions on which it does no better than always answering the average."""
+        return [
+            name for name, score in self.scores.items() if score.r2 is not None and score.r2 <= 0
+        ]
+
 
 def read_card(path: Path) -> Card:
     with safe_open(path, "numpy") as file:

@@ -42,7 +42,7 @@ class InviteRatersForm(forms.Form):
 
 
 class AddRaterForm(forms.Form):
-    user = forms.ModelChoiceField(User.objects.none(), label="Account")
+    user = forms.ModelChoiceField(User.objects.none(), label="Account", empty_label="Choose one")
     group = _group_field()
 
     def __init__(self, *args: Any, campaign: Campaign, **kwargs: Any) -> None:

@@ -67,7 +67,7 @@ def overview(request: UserRequest, slug: str) -> HttpResponse:
         "progress": campaigns.progress_of(campaign),
         "common": max(campaigns.common_size(campaign), campaigns.common_set(campaign).count()),
         "gaps": staffing_gaps(campaign),
-        "raters": campaign.raters.select_related("group"),
+        "raters": page_of(request, campaign.raters.select_related("group")),
         "me": campaign.raters.filter(user=request.user).first(),
         "preview": campaign.pairs.order_by("number")[:4],
     }

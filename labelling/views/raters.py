@@ -11,6 +11,7 @@ from fissura.accounts.access import ADMINS, UserRequest, allow
 from fissura.accounts.models import Invitation
 from fissura.accounts.views import hand_out
 from fissura.deleting import confirm
+from fissura.templating import page_of
 from labelling import deletions, raters
 from labelling.forms.raters import AddRaterForm, GroupForm, InviteRatersForm, RaterForm
 from labelling.models import Campaign, Rater
@@ -43,8 +44,9 @@ def index(request: UserRequest, slug: str) -> HttpResponse:
         return redirect(request.path)
     context = {
         **{"campaign": campaign, "invite": invite, "add": add, "reserve": reserve},
-        "raters": campaign.raters.select_related("group"),
+        "raters": page_of(request, campaign.raters.select_related("group")),
         "groups": campaign.groups.all(),
+        "kept": campaign.groups.filter(reserved__gt=0),
         "waiting": Invitation.objects.usable().filter(seat__campaign=campaign),
     }
     return render(request, "labelling/raters.html", context)

@@ -2,19 +2,23 @@ import csv
 import hashlib
 import io
 import json
+import re
 import zipfile
 from collections import Counter
+from unittest.mock import patch
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from fissura.jobs.models import Job
+from inference.registry.versions import register
+from inference.similarity.cards import STARTER
 from labelling.conduct import conduct_of
 from labelling.forms.campaigns import DesignForm
 from labelling.frames import live_frame
 from labelling.images import image_of
-from labelling.models import Campaign, Item, Rating
+from labelling.models import Campaign, Item, Rater, Rating
 from labelling.raters import anonymise, join, set_standard
 from labelling.snapshots import freeze
 from tests.support import (
@@ -258,6 +262,91 @@ def test_deleting_ratings_needs_the_name_typed_and_frees_the_files(
     with django_capture_on_commit_callbacks(execute=True):
         admin.post("/campaigns/walls/delete/", {"confirm": "walls"})
     assert (Rating.objects.count(), Item.objects.count(), [*home.rglob("*.csv")]) == (0, 0, [])
+
+
+def test_the_delete_page_counts_pairs_as_the_list_does(admin):
+    make_campaign(5)
+    assert b"5 pairs, 3 worked examples" in admin.get("/campaigns/walls/delete/").content
+
+
+def test_statistics_of_a_large_campaign_follow_its_pages(admin, monkeypatch):
+    for rater in add_raters(make_campaign(5), 3):
+        rate(rater)
+    at_once = {tab: admin.get(f"/campaigns/walls/{tab}/") for tab in ("agreement", "train")}
+    monkeypatch.setattr("labelling.frames.MANY_RATINGS", 14)
+    for tab, figures in (("agreement", "conduct"), ("train", "alpha")):
+        page = admin.get(f"/campaigns/walls/{tab}/")
+        assert figures not in page.context
+        assert re.search(r'hx-trigger="[^"]*load', page.text)
+        update = admin.get(f"/campaigns/walls/{tab}/", headers={"HX-Request": "true"})
+        assert update.context[figures] == at_once[tab].context[figures]
+        assert not re.search(r'hx-trigger="[^"]*load', update.text)
+
+
+def test_ratings_are_read_again_only_when_they_have_changed(db):
+    campaign = make_campaign(2)
+    (rater,) = add_raters(campaign, 1)
+    first, _ = rate(rater, answers=ANSWERS)
+    live_frame(campaign)
+    anonymise(rater)
+    with patch("labelling.frames.current_ratings", side_effect=AssertionError):
+        assert set(live_frame(campaign)["rater"]) == {"Anonymous rater 1"}
+    campaign.raters.update(active=True)
+    answer(first, ANSWERS | {"pattern": 0}, revision=2)
+    assert [*live_frame(campaign)["pattern"]] == [0, 2]
+
+
+def test_the_train_page_says_beforehand_what_is_missing(admin):
+    campaign = make_campaign(2)
+    assert "Start training" not in admin.get("/campaigns/walls/train/").text
+    rate(*add_raters(campaign, 1))
+    assert "Training needs at least 5 pairs" in admin.get("/campaigns/walls/train/").text
+
+
+def test_the_papers_network_is_trained_from_the_page(admin):
+    for rater in add_raters(make_campaign(5), 3):
+        rate(rater)
+    admin.post("/campaigns/walls/train/", {"seed": 0, "network": 4})
+    recipe = Job.objects.get(queue="train").arguments["recipe"]
+    assert (recipe["preset"], recipe["narrowing"], recipe["epochs"]) == ("paper", 4, 40)
+
+
+def test_a_model_that_only_guesses_is_not_recommended(admin):
+    version = register("similarity", STARTER.read_bytes())
+    assert "no better than a guess" not in admin.get(version.get_absolute_url()).text
+    version.card.scores["severity"].r2 = -0.3
+    with patch("inference.registry.views.get_object_or_404", return_value=version):
+        assert "no better than a guess at severity." in admin.get(version.get_absolute_url()).text
+
+
+def test_two_raters_are_not_compared_on_a_few_pairs(admin):
+    for rater in add_raters(make_campaign(9), 2):
+        rate(rater)
+    assert admin.get("/campaigns/walls/agreement/").context["sections"][0]["matrix"] is None
+
+
+def test_a_long_list_of_raters_comes_in_pages(admin):
+    campaign = make_campaign(1)
+    Rater.objects.bulk_create(Rater(campaign=campaign, number=n, name=f"v{n}") for n in range(51))
+    for tab in ("", "raters/"):
+        assert ">v50<" not in admin.get(f"/campaigns/walls/{tab}").text
+        assert ">v50<" in admin.get(f"/campaigns/walls/{tab}?page=2").text
+
+
+def test_an_invitation_says_where_it_opens_and_what_it_is_for(admin, client, settings):
+    make_campaign(1)
+    page = admin.post("/campaigns/walls/raters/", {"people": "Ann"})
+    assert "only on this computer" not in page.text
+    assert "<strong>Walls</strong>" in client.get(page.context["links"][0][1]).text
+    settings.PUBLIC_URL = "http://127.0.0.1:8000"
+    assert "only on this computer" in admin.post("/campaigns/walls/raters/", {"people": "Bo"}).text
+
+
+@pytest.mark.parametrize(("host", "offered"), [("testserver", True), ("elsewhere.example", False)])
+def test_a_refusal_leads_back_within_the_site(admin, host, offered):
+    make_draft(1)
+    page = admin.post("/campaigns/walls/make-paused/", headers={"Referer": f"http://{host}/a/"})
+    assert (page.status_code, f'href="http://{host}/a/"' in page.text) == (409, offered)
 
 
 def test_names_stay_text_in_pages_and_charts(admin):

@@ -1,4 +1,5 @@
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib import messages
@@ -8,7 +9,6 @@ from django.contrib.auth.views import PasswordResetView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse, reverse_lazy
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -24,7 +24,9 @@ from fissura.accounts.forms import (
 )
 from fissura.accounts.mail import send_invitations
 from fissura.accounts.models import ApiToken, Invitation, Role, User, digest_of
-from fissura.templating import page_of
+from fissura.templating import came_from, page_of
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @allow(PUBLIC)
@@ -61,6 +63,7 @@ def hand_out(
         (made, actions.link_to(path, request), made.pk in mailed) for made, path in invitations
     ]
     context = {"links": links, "back": back, "sends_email": settings.SENDS_EMAIL}
+    context["only_here"] = urlsplit(actions.link_to("/", request)).hostname in LOOPBACK
     response = render(request, "accounts/links.html", context)
     response["Cache-Control"] = "no-store"
     return response
@@ -104,8 +107,7 @@ def password_link(request: UserRequest, pk: int) -> HttpResponse:
 def withdraw_invitation(request: UserRequest, pk: int) -> HttpResponse:
     Invitation.objects.usable().filter(pk=pk).delete()
     messages.success(request, "The link no longer works.")
-    back = request.headers.get("Referer", "")
-    return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) else "people")
+    return redirect(came_from(request) or "people")
 
 
 @allow(SIGNED_IN)

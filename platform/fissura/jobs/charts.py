@@ -16,4 +16,7 @@ def loss_chart(curves: Mapping[str, Sequence[float]]) -> Spec:
         }
         for number, (name, losses) in enumerate(curves.items())
     ]
-    return plot(traces, x=axis("Round of training", rangemode="tozero"), y=axis("Loss"))
+    whole_rounds = {"dtick": 1} if max(map(len, curves.values()), default=0) < 10 else {}
+    return plot(
+        traces, x=axis("Round of training", rangemode="tozero", **whole_rounds), y=axis("Loss")
+    )

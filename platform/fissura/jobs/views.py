@@ -25,7 +25,7 @@ def _loose(request: UserRequest) -> JobQuerySet:
 
 @allow(ENGINEERS)
 def jobs(request: UserRequest) -> HttpResponse:
-    page = page_of(request, Job.objects.visible_to(request.user).select_related("owner"))
+    page = page_of(request, Job.objects.visible_to(request.user))
     context = {"page": page, "live": any(job.unfinished for job in page)}
     return render(request, "jobs/list.html", context)
 
