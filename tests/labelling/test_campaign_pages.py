@@ -264,11 +264,6 @@ def test_deleting_ratings_needs_the_name_typed_and_frees_the_files(
     assert (Rating.objects.count(), Item.objects.count(), [*home.rglob("*.csv")]) == (0, 0, [])
 
 
-def test_the_delete_page_counts_pairs_as_the_list_does(admin):
-    make_campaign(5)
-    assert b"5 pairs, 3 worked examples" in admin.get("/campaigns/walls/delete/").content
-
-
 def test_statistics_of_a_large_campaign_follow_its_pages(admin, monkeypatch):
     for rater in add_raters(make_campaign(5), 3):
         rate(rater)

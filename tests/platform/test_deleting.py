@@ -118,7 +118,8 @@ def test_after_deleting_everything_only_the_starter_models_are_stored(filled):
 def test_the_page_counts_in_words_and_says_what_is_in_the_way(filled):
     admin = client_of(filled.admin)
     page = admin.get("/campaigns/walls/delete/").text
-    assert "6 ratings, 8 pairs, 2 raters, 1 unused invitation, 1 snapshot, 1 job." in page
+    assert "6 ratings, 5 pairs, 3 worked examples, 2 raters, 1 unused invitation, " in page
+    assert "1 unused invitation, 1 snapshot, 1 job." in page
     assert "1 account." in page
     page = admin.get(f"/surveys/{filled.survey.pk}/delete/").text
     assert "1 uploaded file, 2 steps of review, 1 zone, 1 mark, 1 report" in page
