@@ -8,7 +8,6 @@ from django.utils import timezone
 from fissura import storage
 from inference.registry.experiments.papers import PAPERS
 from inference.segmentation import cards as segmentation
-from inference.segmentation.kinds import KINDS
 from inference.similarity import cards as similarity
 from labelling.models import Snapshot
 
@@ -34,10 +33,6 @@ class DataSet(models.Model):
     @property
     def subject(self) -> str:
         return f"dataset:{self.pk}"
-
-    @property
-    def kind_title(self) -> str:
-        return KINDS[self.kind].title
 
 
 class LabelledImage(models.Model):

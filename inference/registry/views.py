@@ -68,6 +68,7 @@ def _segmentation_detail(request: UserRequest, version: ModelVersion) -> HttpRes
     context = {
         "found": evaluation_context(card.validation, card.calibration),
         "version": version,
+        "active": ModelVersion.objects.filter(kind=version.kind, active=True).first(),
         "card": card,
         "kind": KINDS[version.kind],
         "recipe": PRESETS.get(card.recipe.preset, card.recipe.preset),

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 
 from django.forms import Form
-from django.http import FileResponse, Http404, HttpResponse, StreamingHttpResponse
+from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from fissura import storage
@@ -76,9 +76,7 @@ def detail(request: UserRequest, pk: int) -> HttpResponse:
 
 @allow(ENGINEERS)
 def picture(request: UserRequest, pk: int) -> FileResponse:
-    if not (key := _shown_to(request, pk).picture):
-        raise Http404
-    return storage.jpeg_response(key)
+    return storage.jpeg_response(_shown_to(request, pk).picture)
 
 
 @allow(ENGINEERS)

@@ -78,7 +78,7 @@ class CompareForm(forms.Form):
         super().__init__(*args, **kwargs)
         versions = ModelVersion.objects.filter(kind=dataset.kind)
         self.fields["versions"].queryset = versions  # type: ignore[attr-defined]
-        self.initial["versions"] = versions[:1].values_list("pk", flat=True)
+        self.initial["versions"] = [*versions[:1], *versions.filter(active=True)]
 
     def clean_versions(self) -> Any:
         if len(self.cleaned_data["versions"]) > MOST_COMPARED:
