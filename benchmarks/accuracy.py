@@ -18,7 +18,8 @@ from inference.similarity.cards import STARTER
 from inference.similarity.drawings import read_pattern
 from inference.similarity.errors import NotAPattern
 from inference.similarity.files import load_network
-from inference.similarity.search import Index, embed_patterns
+from inference.similarity.scoring import embed_patterns
+from inference.similarity.search import Index
 from inference.similarity.stock import stock_patterns
 
 SEED = 2

@@ -24,12 +24,20 @@ function travel(way: "undo" | "redo"): void {
   sheet[way]();
 }
 
+/** The button that was pressed is hidden with its step, so the focus goes to the picture. */
+function goOn(step: ToolName): void {
+  editor.choose(step);
+  byId("map").focus({ preventScroll: true });
+}
+
 const BUTTONS: Record<string, () => void> = {
   undo: () => travel("undo"),
   redo: () => travel("redo"),
   fit: () => editor.frame(),
   finish: () => editor.tool.finish(),
-  straighten: () => editor.choose("outline"),
+  straighten: () => goOn("outline"),
+  "to-openings": () => goOn("openings"),
+  "to-cracks": () => goOn("cracks"),
   gable() {
     editor.tools.outline.addGable();
     editor.frame();

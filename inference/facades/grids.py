@@ -14,6 +14,7 @@ from crackgen.images import UnreadableFile
 from crackgen.patterns import Floats, Points, first_fault
 from inference.facades.grid_files import Grid, has_only_cracks, read_grid
 from inference.facades.openings import opening_between
+from inference.facades.orientation import Up, upright_cells
 from inference.similarity.drawings import NOMINAL_HEIGHT_M
 from inference.similarity.tracing import trace_lines
 
@@ -31,17 +32,22 @@ UPSIDE_DOWN = (
 
 
 def pattern_from_grid(
-    grid: ArrayLike | Path, *, size_m: tuple[float, float] | None = None
+    grid: ArrayLike | Path | Grid,
+    *,
+    size_m: tuple[float, float] | None = None,
+    up: Up | None = None,
 ) -> Pattern:
     """The pattern in an array, a CSV file or an NPY file of crack widths in mm.
 
-    Rows run from the top of the facade. NaN marks an opening, or the sky beside a gable. Without
-    the facade's width and height, the cells are square. A model that has not cracked gives a
-    pattern without cracks.
+    Rows run from the top of the facade, unless `up` names another side of the array. NaN marks an
+    opening, or the sky beside a gable. Without the facade's width and height, the cells are
+    square. A model that has not cracked gives a pattern without cracks.
     """
-    cells, found_m = read_grid(grid) if isinstance(grid, Path) else Grid(np.asarray(grid, float))
-    widths = _checked(cells)
-    if not found_m and _is_upside_down(np.isnan(widths)):
+    if not isinstance(grid, Grid):
+        grid = read_grid(grid) if isinstance(grid, Path) else Grid(np.asarray(grid, float))
+    cells, found_m = grid
+    widths = _checked(upright_cells(cells, up) if up and not found_m else cells)
+    if not (found_m or up) and _is_upside_down(np.isnan(widths)):
         raise UnreadableFile(UPSIDE_DOWN)
     rows, columns = widths.shape
     nominal_m = (NOMINAL_HEIGHT_M * columns / rows, NOMINAL_HEIGHT_M)

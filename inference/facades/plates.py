@@ -10,8 +10,10 @@ from crackgen.patterns import Floats
 from inference.facades.rectifying import UNIT_SQUARE
 
 BOX_PX = (2280, 1400)
-MARGIN_PX = 70
+MARGIN_PX = 86
 """Plates are drawn at twice their size, which smooths their lines."""
+PALING = 0.35
+"""How far a photo is faded to white. A trace would be lost on brick of its own colour."""
 OWN, OTHER, EDGE, MASONRY, GLASS = "#c24a00", "#1b5e9b", "#555555", "#f6f1e9", "#dee9f1"
 
 
@@ -45,13 +47,14 @@ def draw_plate(
 
     def shape(ring: Floats, fill: str) -> None:
         pen.polygon(ring.ravel().tolist(), None if photo else fill)
-        stroke(np.concatenate([ring, ring[:2]]), "white" if photo else EDGE, 5)
+        stroke(np.concatenate([ring, ring[:2]]), EDGE, 5)
 
     def stroke(line: Floats, colour: str, width: int) -> None:
         pen.line(line.ravel().tolist(), colour, width, joint="curve")
 
     if photo:
-        image.paste(photo.resize(tuple(size_px.tolist())), (MARGIN_PX, MARGIN_PX))
+        paled = photo.point(lambda level: level + PALING * (255 - level))
+        image.paste(paled.resize(tuple(size_px.tolist())), (MARGIN_PX, MARGIN_PX))
     shape(placed(facade.outline_m or UNIT_SQUARE * facade.size), MASONRY)
     for o in facade.openings:
         shape(placed(UNIT_SQUARE * (o.width_m, o.height_m) + (o.x_m, o.y_m)), GLASS)
@@ -59,12 +62,12 @@ def draw_plate(
         stroke(placed(points_m), OTHER, 30)
     lines = [placed(crack.points_m) for crack in pattern.cracks]
     for line, share in zip(lines, shares or [0.5] * len(lines), strict=True):
-        stroke(line, "white", round(12 + 12 * share))
-        stroke(line, OWN, round(6 + 12 * share))
-    font = ImageFont.load_default(46)
+        stroke(line, "white", round(22 + 14 * share))
+        stroke(line, OWN, round(11 + 14 * share))
+    font = ImageFont.load_default(56)
     for number, line in enumerate(() if other else lines, 1):
         away = line[0] - line[-1]
-        centre = (line[0] + 36 * away / max(np.hypot(*away), 1)).tolist()
-        pen.circle(centre, 32, "white", OWN, 4)
+        centre = (line[0] + 44 * away / max(np.hypot(*away), 1)).tolist()
+        pen.circle(centre, 39, "white", OWN, 5)
         pen.text(centre, str(number), "black", font, "mm")
     return image.reduce(2)

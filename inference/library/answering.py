@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from django.db import transaction
 
@@ -12,6 +12,7 @@ from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
 from fissura.locks import lock
+from inference.facades.orientation import Up
 from inference.facades.reading import read_facade
 from inference.facades.tracings import Tracing
 from inference.library import answers, stock
@@ -58,14 +59,19 @@ def answer(
     width_mm: float | None = None,
     size_m: tuple[float, float] | None = None,
     inside: bool = False,
+    up: Up | Literal["ask"] | None = None,
 ) -> Answered:
     try:
-        pattern = read_facade(path, size_m=size_m)
+        pattern, doubt = read_facade(path, size_m=size_m, up=up)
     except NotAPattern as error:
         return _unread(str(error), name=name, inside=inside, measured_mm=width_mm)
     except UnreadableFile as error:
         raise Refused(f"{name}: {error}") from error
-    return _ranked(_measured(pattern, width_mm), name=name, top=top, inside=inside)
+    pattern = _measured(pattern, width_mm)
+    if doubt:
+        found = _unread(doubt, name=name, inside=inside, measured_mm=pattern.widest_measured_mm)
+        return found._replace(pattern=pattern.mirrored() if inside else pattern)
+    return _ranked(pattern, name=name, top=top, inside=inside)
 
 
 def _measured(pattern: Pattern, width_mm: float | None) -> Pattern:
@@ -138,10 +144,7 @@ def answer_query(run: Run, *, query_id: int) -> None:
     if query.traced:
         found = _answer_tracing(query.tracing, query.picture_px, name=query.name, top=query.top)
     else:
-        options = {
-            key: getattr(query, key) for key in ("name", "top", "width_mm", "size_m", "inside")
-        }
-        found = answer(storage.local_path(query.file), **options)
+        found = answer(storage.local_path(query.file), **query.asked)
     query.answer = found.answer
     query.geometry = found.pattern.model_dump_json() if found.pattern else ""
     with transaction.atomic():

@@ -13,6 +13,7 @@ from fissura.accounts.models import User
 from fissura.api import RoleView
 from fissura.jobs.actions import wait_for
 from fissura.limits import at_most
+from inference.facades.orientation import DEGREES
 from inference.library.models import Query
 from inference.library.queries import MAX_BYTES, MOST_MATCHES, SIDES_M, TOP, WIDTHS_MM, ask
 
@@ -24,6 +25,7 @@ class QuerySerializer(serializers.Serializer[Any]):
     width_mm = serializers.FloatField(default=None, min_value=WIDTHS_MM[0], max_value=WIDTHS_MM[1])
     top = serializers.IntegerField(default=TOP, min_value=1, max_value=MOST_MATCHES)
     inside = serializers.BooleanField(default=False)
+    up = serializers.ChoiceField(list(DEGREES), required=False)
     size_m = serializers.ListField(
         child=serializers.FloatField(min_value=SIDES_M[0], max_value=SIDES_M[1]),
         min_length=2,

@@ -16,7 +16,8 @@ from inference.registry.models import SIMILARITY, ModelVersion
 from inference.registry.versions import switch_to
 from inference.similarity.files import load_network
 from inference.similarity.network import SiameseNetwork
-from inference.similarity.search import Index, embed_patterns
+from inference.similarity.scoring import embed_patterns
+from inference.similarity.search import Index
 from labelling.catalogue import installed_catalogue
 
 BATCH = 500

@@ -6,6 +6,7 @@ from typing import Any
 
 from crackgen.damage import bre_category
 from crackgen.raters import QUESTIONS
+from inference.facades.orientation import NOT_SHOWN, STRAY_DOOR
 from inference.library.models import Origin, Query
 
 LEAST_PROBABILITY = 0.02
@@ -29,6 +30,13 @@ def damage(measured_mm: float | None) -> dict[str, Any] | None:
 
 def with_origin(cause: str, origin: str | None) -> str:
     return f"{cause} ({Origin(origin).label.lower()})" if origin else cause
+
+
+def suggested(cause: dict[str, Any]) -> str:
+    """It was another building's cause that was confirmed on site, and not this one's."""
+    if cause.get("origin") == Origin.CONFIRMED:
+        return f"{cause['cause']} (like a confirmed case)"
+    return with_origin(cause["cause"], cause.get("origin"))
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,10 @@ class Findings:
             | {"scores": [Score(q, match[q], match.get("spread", {}).get(q)) for q in QUESTIONS]}
             for match in self.answer["matches"]
         ]
+
+    @property
+    def doubts_way_up(self) -> bool:
+        return self.answer.get("reason") in (NOT_SHOWN, STRAY_DOOR)
 
     @property
     def is_serious(self) -> bool:

@@ -5,6 +5,7 @@ from django import forms
 from crackgen.images import HEIF_SUFFIXES
 from fissura.fields import FilesField, FilesInput
 from fissura.limits import at_most
+from inference.facades.orientation import DEGREES
 from inference.facades.reading import NOT_IMAGES
 from inference.library.models import Origin
 from inference.library.queries import MAX_BYTES, SIDES_M, WIDTHS_MM
@@ -55,7 +56,16 @@ class WidthForm(forms.Form):
     width_mm = LengthField(
         "Widest crack (mm)",
         WIDTHS_MM,
-        help_text="A line drawing does not show widths. Severity can be scored only with one.",
+        help_text="A sketch shows no widths, and severity needs one.",
+    )
+
+
+class AgainForm(WidthForm):
+    up = forms.ChoiceField(
+        label="Where is the top of the facade, in the file?",
+        choices=[(side, side.capitalize()) for side in DEGREES],
+        widget=forms.RadioSelect({"class": "sides"}),
+        required=False,
     )
 
 

@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.db.models.signals import post_delete
@@ -104,6 +105,8 @@ class Query(models.Model):
     size_m = models.JSONField(null=True)
     """The width and height of the facade that a grid covers."""
     inside = models.BooleanField(default=False)
+    up = models.CharField(max_length=6, blank=True)
+    """Which way up the file lies, as `read_facade` takes it."""
     top = models.PositiveSmallIntegerField()
     demo = models.BooleanField(default=False)
     picture = models.CharField(max_length=100, blank=True)
@@ -136,6 +139,12 @@ class Query(models.Model):
     @property
     def subject(self) -> str:
         return f"query:{self.pk}"
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """What was asked of its file."""
+        names = ("name", "width_mm", "size_m", "inside", "up", "top")
+        return {name: getattr(self, name) for name in names}
 
     @property
     def tracing(self) -> Tracing:

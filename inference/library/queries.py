@@ -11,6 +11,7 @@ from fissura.errors import Refused
 from fissura.jobs.actions import new_job, wake
 from fissura.jobs.models import Job, Queue
 from fissura.locks import hold, lock
+from inference.library.findings import findings_of
 from inference.library.models import Case, Query
 from inference.library.stock import LIBRARY
 
@@ -23,7 +24,7 @@ SIDES_M = (0.1, 500.0)
 def ask(
     file: "File[Any]", *, by: User | None, case: Case | None = None, top: int = TOP, **options: Any
 ) -> tuple[Query, Job]:
-    """The options are `width_mm`, `size_m`, `inside` and `demo`."""
+    """The options are `width_mm`, `size_m`, `inside`, `up` and `demo`."""
     name = (file.name or "pattern")[-250:]
     key = storage.store("uploads", file, like=name)
     owner = case.owner if case else by
@@ -57,13 +58,13 @@ def ask_again(query: Query, *, by: User | None, **changes: Any) -> Job:
 
 
 def changeable(query: Query, *, by: User) -> Query:
-    """The query itself if it is traced or in a case. Else an unsaved copy, so its answer stays."""
-    if query.traced or query.case_id:
+    """An unsaved copy, so that its answer stays, unless it is traced, in a case or in doubt."""
+    findings = findings_of(query)
+    if query.traced or query.case_id or (findings and findings.doubts_way_up):
         return query
     with storage.local_path(query.file).open("rb") as file:
         key = storage.store("uploads", File(file), like=query.file)
-    kept = ("name", "width_mm", "size_m", "inside", "top", "geometry")
-    return Query(owner=by, file=key, **{name: getattr(query, name) for name in kept})
+    return Query(owner=by, file=key, **query.asked)
 
 
 def require_unlisted(query: Query) -> None:

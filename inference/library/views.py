@@ -15,7 +15,7 @@ from inference.library import deletions
 from inference.library.browsing import png_response
 from inference.library.editor.actions import start_tracing
 from inference.library.findings import findings_of
-from inference.library.forms import PhotoForm, QueryForm, WidthForm
+from inference.library.forms import AgainForm, PhotoForm, QueryForm
 from inference.library.models import Case, Entry, Query
 from inference.library.pictures import as_png, plate_of
 from inference.library.queries import ask, ask_again, changeable
@@ -53,7 +53,7 @@ def queries(request: UserRequest, case_id: int | None = None) -> HttpResponse:
         except Refused as error:
             photo_form.add_error("photo", str(error))
     if form.is_valid():
-        query, job = ask(by=user, case=case, **form.cleaned_data)
+        query, job = ask(by=user, case=case, up="ask", **form.cleaned_data)
         wait_for(job, seconds=PATIENCE_S)
         return redirect(query)
     earlier = Query.objects.visible_to(user).filter(case=None).select_related("job")
@@ -65,17 +65,19 @@ def queries(request: UserRequest, case_id: int | None = None) -> HttpResponse:
 
 @allow(ENGINEERS)
 def query(request: UserRequest, pk: int) -> HttpResponse:
-    found = _query(request, pk)
-    form = WidthForm(*posted(request))
-    form.initial["width_mm"] = found.width_mm
+    findings = findings_of(found := _query(request, pk))
+    form = AgainForm(*posted(request), initial=found.asked)
+    form.fields["up"].required = bool(findings and findings.doubts_way_up)
     if form.is_valid():
         again = changeable(_own(request, pk), by=request.user)
-        wait_for(ask_again(again, by=request.user, **form.cleaned_data), seconds=PATIENCE_S)
+        changes = form.cleaned_data | {"up": form.cleaned_data["up"] or again.up}
+        wait_for(ask_again(again, by=request.user, **changes), seconds=PATIENCE_S)
         return redirect(again)
     context = {
         **{"query": found, "job": found.job, "form": form},
-        "findings": findings_of(found),
+        "findings": findings,
         "has_image": found.file and not found.file.endswith(NOT_IMAGES),
+        "can_turn": not found.traced and not found.file.endswith(".json"),
         "can_change": Query.objects.visible_to(request.user).filter(pk=pk).exists(),
     }
     return render(request, "library/query.html", context)

@@ -35,9 +35,12 @@ MOST_CRACKS = 30
 
 def read_pattern(path: Path) -> Pattern:
     """A pattern from its JSON, from one of Fissura's pictures, or from a line drawing."""
-    pattern = (
-        _read_json(path) if path.suffix.lower() == ".json" else _read_drawing(open_image(path))
-    )
+    if path.suffix.lower() == ".json":
+        return _cracked(_read_json(path))
+    return read_drawing(open_image(path))
+
+
+def _cracked(pattern: Pattern) -> Pattern:
     if not pattern.cracks:
         raise NotAPattern("The facade has no cracks on it. Draw each crack as a dark line.")
     return pattern
@@ -101,7 +104,7 @@ def _read_within_border(ink: Mask) -> _Reading:
     return outer
 
 
-def _read_drawing(image: Image.Image) -> Pattern:
+def read_drawing(image: Image.Image) -> Pattern:
     pixels = working_copy(image)
     if is_textured(pixels):
         raise NotAPattern(TOO_BUSY)
@@ -114,13 +117,12 @@ def _read_drawing(image: Image.Image) -> Pattern:
     size = NOMINAL_HEIGHT_M * np.array([round(aspect, 2), 1])
     corners, bounds = np.vstack([outline.corners, outline.ridge]), (1, outline.top)
     widths = read_widths(pixels, corners - margin, [trace - margin for trace in traces])
-    return Pattern(
-        facade=_facade(outline, [box.clip(0, np.tile(bounds, 2)) for box in boxes], size),
-        cracks=tuple(
-            Crack.through(outline.to_unit(trace).clip(0, bounds) * size, widths_mm)
-            for trace, widths_mm in zip(traces, widths, strict=True)
-        ),
+    facade = _facade(outline, [box.clip(0, np.tile(bounds, 2)) for box in boxes], size)
+    cracks = tuple(
+        Crack.through(outline.to_unit(trace).clip(0, bounds) * size, widths_mm)
+        for trace, widths_mm in zip(traces, widths, strict=True)
     )
+    return _cracked(Pattern(facade=facade, cracks=cracks))
 
 
 def _facade(outline: Outline, boxes: list[Floats], size: Floats) -> Facade:

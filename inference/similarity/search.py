@@ -22,8 +22,6 @@ from inference.similarity.scoring import (
 )
 from inference.similarity.splits import Flags, Rows
 
-__all__ = ["Index", "Match", "Ranking", "embed_patterns"]
-
 DIAGNOSTIC = 3
 SCRIBBLES = 2000
 FINE_WIDTHS_MM, PAPER_WIDTHS_MM = (0.3, 1.5, 4.0), (10.0, 20.0, 27.5)

@@ -50,7 +50,9 @@ class CaseForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 class ElevationForm(forms.Form):
-    name = forms.CharField(label="This elevation", max_length=140, help_text="Such as: front.")
+    name = forms.CharField(
+        label="This elevation", max_length=140, help_text="Such as: front, or north gable."
+    )
 
 
 class FilingForm(ElevationForm):
@@ -62,7 +64,9 @@ class FilingForm(ElevationForm):
 
     def __init__(self, *args: Any, user: User, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.fields["case"].queryset = Case.objects.filter(owner=user)  # type: ignore[attr-defined]
+        self.fields["case"].queryset = own = Case.objects.filter(owner=user)  # type: ignore[attr-defined]
+        if not own.exists():
+            self.fields["case"].widget = forms.HiddenInput()
 
     def clean(self) -> None:
         if not self.cleaned_data.get("case") and not self.cleaned_data.get("title"):

@@ -16,6 +16,7 @@ from inference.library.answering import answer
 from inference.library.cases import actions
 from inference.library.cases.forms import CaseForm
 from inference.library.cases.tables import CaseArchive, Row, Table
+from inference.library.findings import Findings
 from inference.library.models import Case, CloseUp, Origin, Query
 from inference.library.queries import TOP
 from labelling.agreement.ratings import TableError
@@ -92,7 +93,7 @@ def draft_cases(table: Table, owner: User | None) -> list[Draft]:
 def _read_files(draft: Draft, row: Row, archive: CaseArchive, folder: Path) -> None:
     path = archive.unpack(row.file, folder)
     pattern, found = answer(path, name=row.file, top=TOP, width_mm=row.width_mm, inside=row.inside)
-    if pattern is None:
+    if pattern is None or Findings(found).doubts_way_up:
         raise Refused(f"{row.file}: {found['reason']}")
     elevation = Query(
         owner=draft.case.owner,

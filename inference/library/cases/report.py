@@ -10,14 +10,14 @@ from reportlab.lib.colors import HexColor
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
-from reportlab.platypus import Flowable, KeepTogether, PageBreak, Table
+from reportlab.platypus import CondPageBreak, Flowable, KeepTogether, PageBreak, Table
 
 from crackgen.pictures import draw_picture
 from fissura import storage
 from fissura.errors import Refused
 from fissura.pdf import BOLD, HEADING, TEXT, TITLE, Picture, said, table, text_width, write_pdf
 from fissura.templating import percent
-from inference.library.findings import Findings, Score, findings_of, with_origin
+from inference.library.findings import Findings, Score, findings_of, suggested, with_origin
 from inference.library.models import Case, Entry, Query
 from inference.library.pictures import plate_of
 
@@ -99,10 +99,7 @@ def _elevation(elevation: Query, findings: Findings) -> Iterator[Flowable]:
         yield table([("Crack", "Widest", "Share in the best match"), *cracks], [20, 35, 50])
     yield said("Likely causes" if answer["recognised"] else "Not recognised", HEADING)
     if answer["recognised"]:
-        causes = [
-            (percent(c["probability"]), with_origin(c["cause"], c.get("origin")))
-            for c in findings.causes
-        ]
+        causes = [(percent(c["probability"]), suggested(c)) for c in findings.causes]
         yield table(causes, [22, 151])
         yield said(
             f"{findings.hypotheses} Left and right are as seen from outside. {findings.coverage}"
@@ -142,7 +139,8 @@ def _close_ups(case: Case) -> list[Flowable]:
         with Image.open(storage.local_path(close_up.picture)) as photo:
             photo.thumbnail((1000, 1000))
             cells.append([_fitted(photo, WIDTH / 2 - 6, 95 * mm), said(close_up.caption)])
-    return [PageBreak(), said("Close-ups", HEADING), _columns(cells, 2)] if cells else []
+    heading = [CondPageBreak(120 * mm), said("Close-ups", HEADING)]
+    return [*heading, _columns(cells, 2)] if cells else []
 
 
 def _columns(cells: list[list[Flowable]], count: int) -> Table:

@@ -4,12 +4,13 @@ import json
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from PIL import Image
+from django.template.loader import render_to_string
+from PIL import Image, ImageDraw
 
 from crackgen import Pattern
 from fissura.jobs.models import Job
 from inference.library import embedding, stock
-from inference.library.findings import Score
+from inference.library.findings import Score, suggested
 from inference.library.models import Embedding, Query, Reply
 from inference.registry.versions import active_version, register
 from inference.similarity.cards import STARTER
@@ -170,3 +171,42 @@ def test_the_api_scores_a_pair_or_a_batch_and_keeps_nothing(engineer):
     ]:
         assert (post(sent).status_code, message in post(sent).json()["detail"]) == (400, True)
     assert (Job.objects.count(), Reply.objects.count()) == (0, 0)
+
+
+def house():
+    """Settlement at the left side, beside a door."""
+    image = Image.new("RGB", (500, 200), "white")
+    pen = ImageDraw.Draw(image)
+    for box in [(25, 25, 475, 175), (300, 80, 350, 175)]:
+        pen.rectangle(box, outline="black", width=2)
+    pen.line([(90, 25), (190, 115)], "black", 2)
+    return image
+
+
+@pytest.mark.parametrize(("degrees", "up"), [(90, "left"), (180, "bottom"), (270, "right")])
+def test_a_sketch_whose_door_is_off_the_ground_has_no_cause_until_it_is_turned(ask, degrees, up):
+    turned = encode(house().rotate(degrees, expand=True))
+    doubted, told = ask(turned, "a.png"), ask(turned, "a.png", up=up)
+    assert (doubted["matches"], "door is not on the ground" in doubted["reason"]) == ([], True)
+    assert told["causes"][0]["cause"] == "Settlement at the left side"
+
+
+@pytest.mark.parametrize(
+    ("stored", "up"), [(np.flipud, "bottom"), (np.transpose, "left"), (np.asarray, "top")]
+)
+def test_the_page_asks_which_way_up_a_bare_grid_lies(engineer, stored, up):
+    widths_mm = np.zeros((30, 100))
+    widths_mm[np.arange(18), 13 + np.arange(18)] = np.linspace(9, 1, 18)
+    np.save(content := io.BytesIO(), stored(widths_mm))
+    sent = {"file": SimpleUploadedFile("fe.npy", content.getvalue())}
+    page = engineer.post("/queries/", sent, follow=True).text
+    assert ("Which way is up?" in page, "Settlement" in page) == (True, False)
+    engineer.post(Query.objects.get().get_absolute_url(), {"up": up})
+    assert Query.objects.get().answer["causes"][0]["cause"] == "Settlement at the left side"
+
+
+def test_a_suggested_cause_is_never_called_confirmed_on_site():
+    cause = {"cause": "Ivy", "probability": 0.9, "origin": "confirmed"}
+    for text in (suggested(cause), render_to_string("library/cause.html", {"cause": cause})):
+        assert "like a confirmed case" in text.lower()
+        assert "on site" not in text

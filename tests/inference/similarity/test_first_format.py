@@ -14,8 +14,8 @@ from inference.similarity.examples import Examples
 from inference.similarity.files import load_network
 from inference.similarity.fitting import Training
 from inference.similarity.network import new_network
-from inference.similarity.scoring import score_pair
-from inference.similarity.search import Index, embed_patterns
+from inference.similarity.scoring import embed_patterns, score_pair
+from inference.similarity.search import Index
 from tests.inference.similarity.test_search import make
 
 RECIPE = {"epochs": 2, "batch_pairs": 32, "learning_rate": 0.003, "weight_decay": 0.05, "seed": 0}

@@ -10,8 +10,8 @@ from inference.similarity.cards import STARTER
 from inference.similarity.doubt import doubt
 from inference.similarity.errors import NotAPattern
 from inference.similarity.files import load_network
-from inference.similarity.scoring import score_pair, score_pairs
-from inference.similarity.search import Index, embed_patterns
+from inference.similarity.scoring import embed_patterns, score_pair, score_pairs
+from inference.similarity.search import Index
 from inference.similarity.stock import stock_patterns
 
 CATALOGUE = load_catalogue()

@@ -8,7 +8,8 @@ from fissura.commands import FissuraCommand, number, whole_number
 from fissura.errors import Refused
 from fissura.limits import too_large
 from fissura.templating import percent
-from inference.library.findings import Findings, with_origin
+from inference.facades.orientation import DEGREES
+from inference.library.findings import Findings, suggested
 from inference.library.queries import MAX_BYTES, MOST_MATCHES, SIDES_M, WIDTHS_MM
 from inference.library.stock import restock
 
@@ -33,6 +34,9 @@ class Command(FissuraCommand):
             metavar=("W", "H"),
             help="of a grid's facade",
         )
+        parser.add_argument(
+            "--up", choices=list(DEGREES), help="the side of the file where the facade's top is"
+        )
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *, files: list[str], top: int, width_mm: float | None, **options: Any) -> str:
@@ -43,13 +47,11 @@ class Command(FissuraCommand):
                 raise Refused(f"{name}: There is no such file. Check its name.")
             if Path(name).stat().st_size > MAX_BYTES:
                 raise Refused(f"{name}: {too_large(MAX_BYTES)}")
-        from inference.library.answering import (
-            answer,  # It imports torch, which --help can do without.
-        )
+        from inference.library.answering import answer  # Slow to import.
 
         restock()
         asked: dict[str, Any] = {"top": top, "width_mm": width_mm} | {
-            k: options[k] for k in ("inside", "size_m")
+            k: options[k] for k in ("inside", "size_m", "up")
         }
         answers = [answer(Path(name), name=name, **asked).answer for name in files]
         if options["json"]:
@@ -68,9 +70,10 @@ def _lines(answer: dict[str, Any]) -> Iterator[str]:
         yield f"  {findings.category}. {findings.category_basis}"
     if not answer["recognised"]:
         yield f"  Not recognised. {answer['reason']}"
+    if findings.doubts_way_up:
+        yield "  Or say which way is up with --up."
     for cause in answer["causes"][:3]:
-        named = with_origin(cause["cause"], cause["origin"])
-        yield f"  {percent(cause['probability']):>9}  {named}"
+        yield f"  {percent(cause['probability']):>9}  {suggested(cause)}"
     if answer["causes"]:
         yield f"  {findings.coverage}"
     if answer["matches"]:
