@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from django.db import transaction
-from django.db.models import F
 
 from fissura import storage
 from fissura.accounts.models import User
@@ -44,7 +43,7 @@ def change_settings(survey: Survey, changed: Collection[str], *, by: User) -> No
     survey.save(update_fields=changed)
     if set(changed) & set(MOVING):
         _forget_map(survey)
-    if set(changed) & set(MAPPING) and not survey.uploads.filter(received__lt=F("size")).exists():
+    if set(changed) & set(MAPPING) and not survey.uploads.unfinished().exists():
         launching.prepare(survey, by=by)
     if changed:
         survey.note_edit()

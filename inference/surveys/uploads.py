@@ -7,7 +7,6 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
 from django.template.defaultfilters import filesizeformat
 
 from fissura import storage
@@ -74,7 +73,7 @@ def receive(upload: Upload, offset: int, content: bytes, *, by: User) -> None:
             following = Upload.objects.filter(pk=upload.pk, received=offset)
             if following.update(received=offset + len(content)):
                 upload.pieces.create(offset=offset, file=key)
-                if not upload.survey.uploads.filter(received__lt=F("size")).exists():
+                if not upload.survey.uploads.unfinished().exists():
                     launching.prepare(upload.survey, by=by)
             else:
                 storage.discard(key)

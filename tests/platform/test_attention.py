@@ -71,6 +71,8 @@ def test_a_survey_asks_for_review_then_a_report_and_another_after_an_edit(filled
     owner, survey, deck = client_of(filled.owner), filled.survey, filled.deck
     deck_steps.change(owner, deck, title=deck.title)
     Deck.objects.update(outline_checked=True)
+    assert actions(owner)[deck.title] == "Review"  # Its report does not settle its defects.
+    deck.defects.update(state="confirmed")
     assert list(lines(owner)) == ["Half sent"]
 
     owner.post(f"/surveys/marks/{filled.mark.pk}/remove/")
@@ -85,10 +87,14 @@ def test_a_survey_asks_for_review_then_a_report_and_another_after_an_edit(filled
 
     for unreported in (survey, deck):
         unreported.deliveries.all().delete()
+    deck.defects.update(state="proposed")
     assert actions(owner)[deck.title] == "Review"
     assert "no report" in lines(owner)[survey.title].text
     steps.edit(owner, steps.open_at(owner, survey, 9, 9), "undo")
     assert "0 of 1" in lines(owner)[survey.title].text
+    run_inline(launching.deliver(survey, by=filled.owner, cloud=False))
+    assert "0 of 1" in lines(owner)[survey.title].text
+    assert "Review not complete" in owner.get(survey.page("reports")).text
     Survey.objects.update(owner=None)
     assert survey.title in lines(client_of(filled.teammate))
     Survey.objects.update(demo=True)

@@ -49,7 +49,8 @@ def deliver(run: Run, *, survey_id: int, cloud: bool) -> None:
         )
         checked = f"{standing.checked_percent:.0f} % checked" if standing else "No joints"
         summary = f"{checked}. {survey.assessment or 'Depth only'}."
-        hand_over(run, survey, folder, survey.frame.transform, summary)
+        reviewed = not standing or standing.may_stop
+        hand_over(run, survey, folder, survey.frame.transform, summary, reviewed=reviewed)
 
 
 def _write_blocks(
@@ -69,7 +70,7 @@ def _write_blocks(
         patches=patches,
         numbers=folder / "blocks.tif",
     )
-    return listed
+    return listed.assign(x=blocks["x"], y=blocks["y"])
 
 
 def _write_cloud(run: Run, survey: Survey, blocks: Table, folder: Path) -> None:

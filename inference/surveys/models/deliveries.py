@@ -18,6 +18,8 @@ class Delivery(Filed):
     summary = models.CharField(max_length=500)
     edits = models.PositiveIntegerField(default=0)
     """The survey's, when the writing began."""
+    reviewed = models.BooleanField(default=True)
+    """False if a lining's review had not come far enough to stop."""
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 

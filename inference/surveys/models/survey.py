@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from fissura import storage
 from fissura.accounts.models import User
-from fissura.counting import count_of
 from fissura.jobs.models import Job, JobQuerySet
 from inference.segmentation.boxes import Box
 from inference.surveys.models.fields import Filed, measure
@@ -26,14 +25,6 @@ MAIN_ZONE = "Main lining"
 class SurveyQuerySet(models.QuerySet["Survey"]):
     def linings(self) -> "SurveyQuerySet":
         return self.exclude(source=Survey.Source.THERMAL)
-
-    def with_progress(self) -> "SurveyQuerySet":
-        from inference.surveys.models.review import Patch  # Which imports this.
-
-        patches = Patch.objects.filter(survey=models.OuterRef("pk"))
-        return self.annotate(
-            assessed=count_of(patches.assessed()), checked=count_of(patches.checked())
-        )
 
 
 class Survey(Filed):

@@ -7,6 +7,11 @@ from fissura import storage
 from inference.surveys.models.survey import Survey
 
 
+class UploadQuerySet(models.QuerySet["Upload"]):
+    def unfinished(self) -> "UploadQuerySet":
+        return self.filter(received__lt=models.F("size"))
+
+
 class Upload(models.Model):
     """A file as it came. It arrives in pieces, which are then joined."""
 
@@ -17,6 +22,8 @@ class Upload(models.Model):
     """The sender's own mark, by which it knows the file again when it resumes."""
     received = models.PositiveBigIntegerField(default=0)
     file = models.CharField(max_length=100, blank=True)
+
+    objects = UploadQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]

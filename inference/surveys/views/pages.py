@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import F, Max
+from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -39,7 +39,7 @@ def progress_of(survey: Survey) -> dict[str, Any]:
 
 def waiting(request: UserRequest, survey: Survey) -> HttpResponse:
     """For a survey that has no map yet."""
-    context = progress_of(survey) | {"waiting": survey.uploads.filter(received__lt=F("size"))}
+    context = progress_of(survey) | {"waiting": survey.uploads.unfinished()}
     return render(request, "surveys/waiting.html", context | {"settings": survey.page("settings")})
 
 

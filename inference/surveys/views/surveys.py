@@ -14,13 +14,14 @@ from fissura.jobs.models import State
 from fissura.templating import page_of, posted
 from inference.surveys import changing, deletions
 from inference.surveys.forms import SurveyForm
+from inference.surveys.listing import with_progress
 from inference.surveys.models import Survey
 from inference.surveys.views.pages import any_survey, progress_of, show, stamp_of, survey_of
 
 
 @allow(ENGINEERS)
 def surveys(request: UserRequest) -> HttpResponse:
-    page = page_of(request, Survey.objects.linings().with_progress())
+    page = page_of(request, with_progress(Survey.objects.linings()))
     return render(request, "surveys/list.html", {"page": page})
 
 

@@ -10,6 +10,7 @@ from fissura.site import attention, demo
 from inference.library.models import Query
 from inference.registry.models import SIMILARITY, ModelVersion
 from inference.surveys.decks.models import Deck
+from inference.surveys.listing import with_progress
 from inference.surveys.models import Survey
 from labelling.campaigns import with_totals
 
@@ -32,7 +33,7 @@ def home(request: UserRequest) -> HttpResponse:
         "campaigns": with_totals()[:5],
         "jobs": Job.objects.visible_to(user).unfinished()[:5],
         "queries": Query.objects.visible_to(user).select_related("job")[:5],
-        "surveys": Survey.objects.linings().with_progress()[:5],
+        "surveys": with_progress(Survey.objects.linings())[:5],
         "decks": Deck.objects.all()[:5],
         "version": ModelVersion.objects.filter(kind=SIMILARITY, active=True).first(),
     }

@@ -70,8 +70,10 @@ def test_a_truncated_scan_is_named_as_it_came(engineer, work, tmp_path):
     path = SPARSE.write(tmp_path / "North portal.las")
     path.write_bytes(path.read_bytes()[:100_000])
     made = upload(engineer, path)
+    assert "Being mapped" in engineer.get("/surveys/").text
     assert work().message.startswith("North portal.las is cut short")
     assert "North portal.las is cut short" in engineer.get(made["url"]).text
+    assert ">No map<" in engineer.get("/surveys/").text
 
 
 def test_a_sparse_scan_is_unrolled_and_reported_but_not_segmented(

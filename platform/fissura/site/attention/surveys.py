@@ -2,44 +2,39 @@
 
 from typing import Any
 
-from django.db.models import CharField, Exists, F, OuterRef, Q, QuerySet, Subquery, Value
-from django.db.models.functions import Cast, Concat
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from fissura.accounts.models import User
 from fissura.counting import count_of
-from fissura.jobs.models import Job
 from fissura.site.attention.lines import MOST, Line, capped
 from inference.surveys.decks.models import Deck, Defect, State
-from inference.surveys.models import Delivery, Survey, Upload
+from inference.surveys.listing import is_arriving, is_working, with_progress
+from inference.surveys.models import Delivery, Survey
 
 
 def linings(user: User) -> list[Line]:
-    found = _waiting(Survey.objects.linings(), user).with_progress()
+    found = with_progress(_waiting(Survey.objects.linings(), user, Q(reviewed=False)))
     return capped(map(_lining, found), "tunnel surveys", "surveys")
 
 
 def decks(user: User) -> list[Line]:
     unchecked = Q(assessment__isnull=False, outline_checked=False)
     proposed = Defect.objects.filter(deck=OuterRef("pk"), state=State.PROPOSED)
-    found = _waiting(Deck.objects.all(), user, unchecked).annotate(proposed=count_of(proposed))
-    return capped(map(_deck, found), "decks", "decks")
+    found = _waiting(Deck.objects.all(), user, unchecked | Q(Exists(proposed)))
+    return capped(map(_deck, found.annotate(proposed=count_of(proposed))), "decks", "decks")
 
 
-def _waiting(surveys: QuerySet[Any], user: User, also: Q | None = None) -> Any:
-    """A review ends with its report, since one that may stop leaves patches unchecked."""
-    latest = Delivery.objects.filter(survey=OuterRef("pk")).values("edits")[:1]
-    writing = Job.objects.unfinished().filter(
-        subject=Concat(Value("survey:"), Cast(OuterRef("pk"), CharField())),
-        function__endswith="delivering.deliver",
-    )
+def _waiting(surveys: QuerySet[Any], user: User, to_review: Q) -> Any:
+    latest = Delivery.objects.filter(survey=OuterRef("pk"))
     to_report = Q(reported=None, assessment__isnull=False) | Q(reported__lt=F("edits"))
     surveys = surveys.annotate(
-        arriving=Exists(Upload.objects.filter(survey=OuterRef("pk"), received__lt=F("size"))),
-        reported=Subquery(latest),
+        arriving=is_arriving(),
+        reported=Subquery(latest.values("edits")[:1]),
+        reviewed=Subquery(latest.values("reviewed")[:1]),
     )
     waiting = surveys.filter(
         Q(owner=user) | Q(owner=None),
-        Q(arriving=True) | (to_report & ~Exists(writing)) | (also or Q()),
+        Q(arriving=True) | (to_report & ~is_working("delivering.deliver")) | to_review,
         demo=False,
     )
     # They are chosen first, or SQLite would count the patches of all before sorting them.
@@ -47,7 +42,8 @@ def _waiting(surveys: QuerySet[Any], user: User, also: Q | None = None) -> Any:
 
 
 def _lining(survey: Any) -> Line:
-    if survey.reported is None and survey.checked < survey.assessed:
+    """A review that may stop leaves patches unchecked, so its report says whether it is over."""
+    if not survey.reviewed and survey.checked < survey.assessed:
         text = (
             f"Patches checked: {survey.checked:,} of {survey.assessed:,}. "
             "Review until it may stop, and then write the report."
@@ -60,7 +56,7 @@ def _deck(deck: Any) -> Line:
     if deck.assessment_id and not deck.outline_checked:
         text = "Nobody has checked its outline, on which every percentage depends."
         return Line(deck, text, "Check the outline", deck.page("prepare"))
-    if deck.reported is None and deck.proposed:
+    if deck.proposed:
         text = f"Defects still to confirm or reject: {deck.proposed:,}."
         return Line(deck, text, "Review", deck.get_absolute_url())
     return _upload_or_report(deck)
