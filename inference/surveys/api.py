@@ -1,8 +1,10 @@
 """Uploading a survey, following it, and reading its values."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
-from django.http import FileResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.text import slugify
@@ -16,6 +18,7 @@ from rest_framework.response import Response
 from fissura.accounts.access import ENGINEERS
 from fissura.accounts.models import User
 from fissura.api import FileView, RoleView
+from fissura.files.cache import deferred
 from fissura.jobs.models import Job, State
 from fissura.limits import too_large
 from inference.surveys import changing, launching, uploads
@@ -131,6 +134,14 @@ class PixelSerializer(serializers.Serializer[Any]):
     y = serializers.FloatField()
 
 
+def pixel_response(request: Request, survey: Survey, read: Callable[..., Any]) -> HttpResponse:
+    """A page asks at every move of the pointer, so it prefers not to wait for the object store."""
+    at = pixel_asked(request, survey)
+    if request.headers.get("Prefer") == "respond-async":
+        return deferred(lambda: Response(read(**at)))
+    return Response(read(**at))
+
+
 def pixel_asked(request: Request, survey: Survey) -> dict[str, float]:
     at = checked(PixelSerializer, request.query_params)
     rows, columns = survey.extent.shape if survey.facts else (0, 0)
@@ -143,10 +154,10 @@ class Values(RoleView):
     roles = ENGINEERS
 
     @extend_schema(parameters=[PixelSerializer], responses=OpenApiTypes.OBJECT)
-    def get(self, request: Request, pk: int) -> Response:
+    def get(self, request: Request, pk: int) -> HttpResponse:
         """What is known of a pixel, counted from the map's top left."""
         survey = get_object_or_404(Survey.objects.linings(), pk=pk)
-        return Response(values_at(survey, **pixel_asked(request, survey)))
+        return pixel_response(request, survey, partial(values_at, survey))
 
 
 class DeliverySerializer(serializers.Serializer[Any]):

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from threading import Event
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -7,6 +8,7 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError
 from django.db import transaction
 from django.utils import timezone
+from PIL import Image
 
 from fissura import stacks, storage
 from fissura.errors import Refused, Unavailable
@@ -17,11 +19,13 @@ from fissura.files.purging import purge
 from fissura.home import prepare_home
 from fissura.jobs.models import Job
 from fissura.jobs.running import Run
+from inference.segmentation.boxes import Box
 from inference.surveys import uploads
 from inference.surveys.models import Upload
+from inference.surveys.views.tiles import tile_response
 from labelling.catalogue import installed_catalogue
 from tests.inference.surveys.steps import depth_map, upload
-from tests.support import stored_keys
+from tests.support import eventually, stored_keys
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
 
@@ -92,6 +96,30 @@ def test_a_worker_does_not_fetch_what_it_has_just_stored(made, monkeypatch):
         made[0].write_bytes(b"the next map")
     monkeypatch.delattr("fissura.files.buckets.download")
     assert storage.local_path(keys["map.tif"]).read_bytes() == b"a map"
+
+
+def test_a_tile_does_not_wait_for_a_map_that_is_being_fetched(settings, tmp_path, monkeypatch):
+    settings.HOME, arrived, fetches = tmp_path, Event(), []
+
+    def download(key, file):
+        fetches.append(key)
+        assert arrived.wait(30)
+        file.write(b"a map")
+
+    def tile():
+        def paint(box, step):
+            assert cache.fetched("maps/a").read_bytes() == b"a map"
+            return Image.new("L", (384, 384))
+
+        return tile_response(paint, Box(0, 0, 384, 384), 0, 0, 0).status_code
+
+    monkeypatch.setattr("fissura.files.buckets.download", download)
+    assert tile() == 202
+    eventually(lambda: fetches)
+    assert [tile(), tile()] == [202, 202]
+    arrived.set()
+    eventually(lambda: tile() == 200)
+    assert fetches == ["maps/a"]
 
 
 @pytest.mark.team

@@ -6,6 +6,7 @@ from io import BytesIO
 from django.http import Http404, HttpResponse
 from PIL import Image
 
+from fissura.files.cache import deferred
 from inference.segmentation.boxes import PATCH_PX, Box
 
 MOST_LEVELS = 20
@@ -19,7 +20,10 @@ def tile_response(
     box = Box(row * side, col * side, (row + 1) * side, (col + 1) * side).grown(0, within=extent)
     if min(box.shape) <= 0:
         raise Http404
-    picture = paint(box, side // PATCH_PX)
+    return deferred(lambda: _as_tile(paint(box, side // PATCH_PX)))
+
+
+def _as_tile(picture: Image.Image) -> HttpResponse:
     if picture.size != (PATCH_PX, PATCH_PX):
         picture = picture.convert("RGBA").crop((0, 0, PATCH_PX, PATCH_PX))
     return picture_response(picture, {"Cache-Control": "private, max-age=86400"})

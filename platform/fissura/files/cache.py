@@ -2,19 +2,30 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import IO
+from threading import Thread
+from typing import IO, TypeVar
 from uuid import uuid4
 
 from django.conf import settings
+from django.http import HttpResponse
 from django.utils import timezone
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 KEPT = timedelta(days=1)
 LOCKS = 64
+PATIENCE_S = 0.2
+
+Response = TypeVar("Response")
+_deferring = ContextVar("deferring", default=False)
+
+
+class _OnItsWay(Exception):
+    pass
 
 
 def _folder() -> Path:
@@ -30,15 +41,43 @@ def fetched(key: str) -> Path:
     path = _path(key)
     with suppress(FileNotFoundError):
         return _touched(path)
-    _folder().mkdir(parents=True, exist_ok=True)
-    # A map's tiles are all asked for at once, and should not each fetch the map.
-    with FileLock(_folder() / f"{sum(key.encode()) % LOCKS}.lock"):
+    if _deferring.get():
+        (fetch := Thread(target=_fetch_unless_under_way, args=[key], daemon=True)).start()
+        fetch.join(PATIENCE_S)
         if not path.exists():
+            raise _OnItsWay
+    else:
+        _fetch(key, blocking=True)
+    return path
+
+
+def deferred(respond: Callable[[], Response]) -> Response | HttpResponse:
+    """202, if the response needs a file that is not here yet. It is then fetched meanwhile.
+
+    A map's tiles are all asked for at once, and would otherwise hold every web thread.
+    """
+    before = _deferring.set(True)
+    try:
+        return respond()
+    except _OnItsWay:
+        return HttpResponse(status=202, headers={"Retry-After": "1", "Cache-Control": "no-store"})
+    finally:
+        _deferring.reset(before)
+
+
+def _fetch(key: str, *, blocking: bool) -> None:
+    _folder().mkdir(parents=True, exist_ok=True)
+    with FileLock(_folder() / f"{sum(key.encode()) % LOCKS}.lock", blocking=blocking):
+        if not (path := _path(key)).exists():
             from fissura.files.buckets import download
 
             with _drafting(path) as file:
                 download(key, file)
-    return path
+
+
+def _fetch_unless_under_way(key: str) -> None:
+    with suppress(Timeout):
+        _fetch(key, blocking=False)
 
 
 def keep(key: str, source: Path) -> None:
