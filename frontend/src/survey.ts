@@ -10,6 +10,7 @@ import { connectPanel } from "./survey/panel";
 import { drawZones, pickMarks } from "./survey/placing";
 import { showValues } from "./survey/readout";
 import { startReview } from "./survey/review";
+import { showRuler } from "./survey/ruler";
 import { linkStrip } from "./survey/strip";
 import { Viewer } from "./survey/viewer";
 
@@ -17,6 +18,7 @@ const viewer = new Viewer(byId("map"), JSON.parse(byId("setup").textContent));
 const parts = {
   layers: connectPanel,
   readout: showValues,
+  ruler: showRuler,
   strip: linkStrip,
   zone: drawZones,
   mark: pickMarks,

@@ -32,8 +32,13 @@ const announced = (file: File) => ({
   size: file.size,
   stamp: String(file.lastModified),
 });
-const megabytes = (bytes: number) => Math.round(bytes / 1e6).toLocaleString("en");
+const megabytes = (bytes: number) => Math.ceil(bytes / 1e6).toLocaleString("en");
 const stay = (event: Event) => event.preventDefault();
+
+function tell(text: string, look = ""): void {
+  say(news, text);
+  news.className = look;
+}
 
 async function surveyFor(files: File[]): Promise<Survey> {
   if (form.dataset.survey) return answer(await call("GET", `${api}${form.dataset.survey}/`));
@@ -70,6 +75,9 @@ async function send(survey: Survey, files: File[]): Promise<void> {
   });
   const total = (key: "size" | "received") => survey.uploads.reduce((sum, u) => sum + u[key], 0);
   const [began, before] = [performance.now(), total("received")];
+  Object.assign(meter, { hidden: false, value: before / total("size") });
+  tell(`Sending ${megabytes(total("size") - before)} MB.`);
+  news.scrollIntoView({ block: "nearest" });
   for (const { upload, file } of pairs) {
     while (upload.received < upload.size) {
       const piece = file.slice(upload.received, upload.received + PIECE_BYTES);
@@ -82,7 +90,7 @@ async function send(survey: Survey, files: File[]): Promise<void> {
       } catch (error) {
         if (error instanceof Refusal || error instanceof SignedOut) throw error;
         const cause = error instanceof Unavailable ? error.message : "The server is not answering.";
-        say(news, `${cause} The upload will go on by itself.`);
+        tell(`${cause} The upload will go on by itself, if this page stays open.`, "notice fair");
         await new Promise((resume) => setTimeout(resume, RETRY_MS));
         continue;
       }
@@ -90,7 +98,7 @@ async function send(survey: Survey, files: File[]): Promise<void> {
       const minutes = ((performance.now() - began) * (size - sent)) / (sent - before) / 60000;
       meter.value = sent / size;
       const left = minutes > 1.5 ? `about ${Math.round(minutes)} minutes` : "under two minutes";
-      say(news, `${megabytes(sent)} of ${megabytes(size)} MB sent, ${left} left.`);
+      tell(`${megabytes(sent)} of ${megabytes(size)} MB sent, ${left} left.`);
     }
   }
 }
@@ -105,7 +113,6 @@ form.addEventListener("submit", async (event) => {
   try {
     const files = [...(picker.files ?? [])];
     const survey = await surveyFor(files);
-    meter.hidden = false;
     await send(survey, files);
     window.removeEventListener("beforeunload", stay);
     location.replace(survey.url);
@@ -114,6 +121,7 @@ form.addEventListener("submit", async (event) => {
       error instanceof SignedOut
         ? "You have been signed out. Sign in in another tab, and try again."
         : "The server is not answering. Try again.";
+    tell("");
     say(fault, error instanceof Refusal || error instanceof Unavailable ? error.message : lost);
     window.removeEventListener("beforeunload", stay);
     form.ariaBusy = null;
@@ -134,5 +142,15 @@ suitSource();
 
 picker.addEventListener("change", () => {
   const title = fields.find((field) => field.name === "title");
-  if (title) title.value ||= picker.files?.[0]?.name.replace(/\.[^.]*$/, "") ?? "";
+  const name = picker.files?.[0]?.name ?? "";
+  if (title) title.value ||= name.replace(/\.[^.]*$/, "");
+  for (const field of fields) {
+    const { neededFor } = field.dataset;
+    if (neededFor) field.required = new RegExp(neededFor, "i").test(name);
+  }
 });
+
+// A browser cannot point at a wrong field that is folded away.
+for (const field of fields) {
+  field.addEventListener("invalid", () => field.closest("details")?.setAttribute("open", ""));
+}

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, F, OuterRef, Q
+from django.db.models.functions import Floor
 from django.utils import timezone
 
 from fissura.accounts.models import User
@@ -30,8 +31,7 @@ def deal(
     hold(survey)
     theirs = Q(opened_at__gt=timezone.now() - LEASE) & ~Q(opened_by=to)
     free = survey.patches.unchecked().exclude(theirs).exclude(pk__in=skip)
-    marked = (patch_at(free, mark.x, mark.y) for mark in survey.marks.all())
-    patch = None if order == "random" else next(filter(None, marked), None)
+    patch = None if order == "random" else _marked(survey, free).order_by("col", "row").first()
     by_lot = order == "random" or (order == "mixed" and _spot_check_is_due(survey))
     if not patch and by_lot and (patch := free.in_random_order().first()):
         patch.spot_check = True
@@ -56,6 +56,11 @@ def patch_at(patches: PatchQuerySet, x: float, y: float) -> Patch | None:
 def marks_in(patch: Patch) -> list[Mark]:
     top, left, bottom, right = patch.box
     return list(patch.survey.marks.filter(x__gte=left, x__lt=right, y__gte=top, y__lt=bottom))
+
+
+def _marked(survey: Survey, patches: PatchQuerySet) -> PatchQuerySet:
+    placed = survey.marks.alias(row=Floor(F("y") / PATCH_PX), col=Floor(F("x") / PATCH_PX))
+    return patches.filter(Exists(placed.filter(row=OuterRef("row"), col=OuterRef("col"))))
 
 
 def _spot_check_is_due(survey: Survey) -> bool:

@@ -13,6 +13,7 @@ from inference.surveys.changing import MAPPING, NAMING, UNUSED
 from inference.surveys.models import LININGS, Mark, Survey, Zone
 
 MOST_CORNERS = 1000
+USUAL = ("start_chainage_m", "left_name", "right_name", "pixel_mm", "depth_unit_mm")
 NO_OUTLINE = "That is no outline. Draw it again."
 
 
@@ -32,6 +33,12 @@ class SurveyForm(forms.ModelForm):  # type: ignore[type-arg]
         model = Survey
         fields = ["source", *NAMING, *MAPPING]
         widgets = {"source": forms.RadioSelect}
+        labels = {"cylinder": "Unroll onto a plain cylinder"}
+        help_texts = {
+            "cylinder": "Only to compare with the published method. The fitted shape is better.",
+            "left_name": "Your name for it, looking towards rising chainage.",
+            "pixel_mm": "Blank is 5 for a scan, or as a GeoTIFF says. A PNG or JPEG needs it.",
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -40,9 +47,16 @@ class SurveyForm(forms.ModelForm):  # type: ignore[type-arg]
         for name, field in self.fields.items():
             users = [source for source, unused in UNUSED.items() if name not in unused]
             field.widget.attrs["data-for"] = " ".join(users)
+        self.fields["pixel_mm"].widget.attrs["data-needed-for"] = r"\.(png|jpe?g|webp|bmp|gif)$"
         if self.instance.pk:
             for name in ("source", *UNUSED[Survey.Source(self.instance.source)]):
                 del self.fields[name]
+
+    def usual(self) -> list[forms.BoundField]:
+        return [self[name] for name in USUAL]
+
+    def rare(self) -> list[forms.BoundField]:
+        return [field for field in (*self.mapping(), *self.naming()) if field.name not in USUAL]
 
     def naming(self) -> list[forms.BoundField]:
         return [self[name] for name in NAMING[1:] if name in self.fields]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 import numpy as np
 from django.db.models import Max
@@ -10,8 +11,9 @@ from PIL import Image, ImageColor
 from inference.surveys.masks import alternatives_of
 from inference.surveys.models import Survey
 
-# Points on Matplotlib's viridis, and on ColorBrewer's yellow to brown and purple to orange.
+# Points on Matplotlib's viridis, and on ColorBrewer's Blues, YlOrBr and PuOr.
 VIRIDIS = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
+BLUES = ("#f7fbff", "#c6dbef", "#6baed6", "#2171b5", "#08306b")
 BROWNS = ("#ffffe5", "#fee391", "#fe9929", "#cc4c02", "#662506")
 TWO_WAYS = ("#542788", "#998ec3", "#f7f7f7", "#f1a340", "#b35806")
 PATCHWORK = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#ffffff")
@@ -35,11 +37,19 @@ class Layer:
     unit: str = ""
     keys: tuple[tuple[str, str], ...] = ()
     """Names and colours, besides the scale."""
+    on_joints: bool = False
+    """What it shows lies on the joints, which would hide it."""
+
+    @property
+    def bottom(self) -> str:
+        """What the scale's first colour stands for."""
+        return f"{self.low:g}".replace("-", "\u2212")
 
     @property
     def top(self) -> str:
         """What the scale's last colour stands for."""
-        return "1" if (self.high, self.unit) == (1, "") else f"{self.high:g} {self.unit} or more"
+        value = f"{self.high:g} {self.unit}".strip()
+        return value if value == "1" else f"{value} or more"
 
     @property
     def gradient(self) -> str:
@@ -113,8 +123,8 @@ BLOCKS = Layer(
 RISK = Layer(
     "risk",
     "Risk",
-    "How much of each patch's quality is likely to be missing. Check the palest first.",
-    VIRIDIS,
+    "Of the model being wrong in each patch, and not of the structure. Check the darkest first.",
+    BLUES,
     high=0.6,
 )
 REVIEW = Layer("review", "Review", "What has been checked so far.", keys=tuple(STATES.items()))
@@ -122,30 +132,51 @@ SPREADS = (
     Layer(
         "mcd",
         "Model's doubt (MCD)",
-        "Standard deviation over dropout samples. It is high on unfamiliar masonry.",
+        "How much the answer varies as parts of the model are switched off. "
+        "It is high on unfamiliar masonry.",
         VIRIDIS,
         high=0.3,
+        on_joints=True,
     ),
     Layer(
         "tta",
         "Scan's doubt (TTA)",
-        "Standard deviation over augmented copies. It is high where noise could hide a joint.",
+        "How much the answer varies as the map is disturbed. "
+        "It is high where noise could hide a joint.",
         VIRIDIS,
         high=0.3,
+        on_joints=True,
     ),
 )
 
 
-def overlays_of(survey: Survey) -> list[Layer]:
-    """Those that there is something to show for."""
-    assessment, found = survey.assessment, []
-    if assessment:
-        found += [RISK, REVIEW]
+def overlays_of(survey: Survey) -> dict[str, list[Layer]]:
+    """Those that there is something to show for, under headings."""
+    groups = {
+        "Checking": [RISK, REVIEW] if survey.assessment else [],
+        "The lining": _lining_layers(survey),
+        "Uncertainty": _uncertainty_layers(survey),
+        "Alternative joints": alternative_layers(survey),
+    }
+    return {heading: found for heading, found in groups.items() if found}
+
+
+def offered(survey: Survey) -> list[Layer]:
+    return list(chain(*overlays_of(survey).values()))
+
+
+def _lining_layers(survey: Survey) -> list[Layer]:
+    found = []
     if "blocks.tif" in survey.files:
         found += [BLOCKS, FACE_LOSS] if survey.facts["depth_in_mm"] else [BLOCKS]
     if "deformation.tif" in survey.files:
         found += [DEFORMATION, DEPTH]
-    if assessment and assessment.sampled:
+    return found
+
+
+def _uncertainty_layers(survey: Survey) -> list[Layer]:
+    found: list[Layer] = []
+    if survey.assessment and survey.assessment.sampled:
         found += SPREADS
         most = survey.patches.aggregate(mcd=Max("mcd_avc"), tta=Max("tta_avc"))
         reading = "The paper's measure: how much the joints' area varies between samples."
@@ -154,7 +185,7 @@ def overlays_of(survey: Survey) -> list[Layer]:
                 f"{name}_avc",
                 f"{name.upper()} AVC",
                 reading,
-                VIRIDIS,
+                BLUES,
                 high=round(top + 0.005, 2) or 1,
             )
             for name, top in most.items()
@@ -165,11 +196,11 @@ def overlays_of(survey: Survey) -> list[Layer]:
 def alternative_layers(survey: Survey) -> list[Layer]:
     names = alternatives_of(survey.assessment) if survey.assessment else {}
     reading = "Another reading of the joints, which a reviewer can adopt."
-    return [Layer(name, title, reading, keys=(("Joint", SAMPLE),)) for name, title in names.items()]
+    keys = (("Its joints", SAMPLE),)
+    return [Layer(name, title, reading, keys=keys, on_joints=True) for name, title in names.items()]
 
 
 def layer_named(survey: Survey, name: str) -> Layer | None:
     if name == LINING.name or (name == JOINTS.name and survey.assessment):
         return LINING if name == LINING.name else JOINTS
-    offered = [*alternative_layers(survey), *overlays_of(survey)]
-    return next((layer for layer in offered if layer.name == name), None)
+    return next((layer for layer in offered(survey) if layer.name == name), None)

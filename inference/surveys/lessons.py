@@ -14,11 +14,13 @@ def divide_patches(survey: Survey) -> tuple[list[Patch], list[Patch]]:
     A patch that was accepted as it stood would flatter the model that drew it. Spot checks are
     never learnt from, so that they can still measure the new model's error.
     """
-    checked = list(survey.patches.checked().in_random_order().select_related("latest"))
+    patches = survey.patches.checked().in_random_order()
+    checked = list(patches.select_related("latest").defer("latest__labels"))
     corrected = [patch for patch in checked if patch.latest and patch.latest.corrected]
     held = corrected[: ceil(HELD_SHARE * len(corrected))]
     held += [patch for patch in corrected[len(held) :] if patch.spot_check]
-    learnt = [patch for patch in checked if not patch.spot_check and patch not in held]
+    kept_back = set(held)
+    learnt = [patch for patch in checked if not patch.spot_check and patch not in kept_back]
     if not held or len(learnt) < FEWEST_TO_LEARN:
         raise Refused(
             f"Fine-tuning needs a corrected patch to try the model on, and {FEWEST_TO_LEARN} more "

@@ -16,17 +16,20 @@ from inference.tunnels.inventory import UNRESOLVED
 
 
 def paint(survey: Survey, layer: Layer, box: Box, step: int) -> Image.Image:
-    """One pixel for each `step` of the survey's. The box starts on the grid of patches."""
+    """One pixel for each `step` of the survey's. The box starts on the grid of patches.
+
+    What is not assessed has its own colour in the lining, and no other layer covers it.
+    """
+    unknown = not_assessed(survey, box, step)
     if layer.name == "lining":
         greys = read_map(survey, "picture.tif", box, step)
-        unknown = not_assessed(survey, box, step) if survey.assessment else greys[0] == UNLABELLED
         if len(greys) == 3:
             pixels = np.moveaxis(greys, 0, -1)
             pixels[unknown] = ImageColor.getrgb(HOLE)
             return Image.fromarray(pixels)
         shades = np.where(unknown, np.uint8(UNKNOWN), greys[0] - (greys[0] >> 4))
     else:
-        shades = _shades(survey, layer, box, step)
+        shades = np.where(unknown, CLEAR, _shades(survey, layer, box, step))
     return layer.coloured(shades)
 
 
@@ -60,9 +63,7 @@ def _by_patch(survey: Survey, layer: Layer, box: Box, step: int) -> np.ndarray:
         value = (0 if found[0] else 1 if found[1] else 2) if layer.keys else found[0]
         values[row - box.top // PATCH_PX, col - box.left // PATCH_PX] = value
     shades = np.nan_to_num(SHADES + values, nan=CLEAR) if layer.keys else layer.shades(values)
-    shades = shades.astype(np.uint8)[rows][:, columns]
-    shades[not_assessed(survey, box, step)] = CLEAR
-    return shades
+    return shades.astype(np.uint8)[rows][:, columns]
 
 
 def _by_block(survey: Survey, layer: Layer, box: Box, step: int) -> np.ndarray:
@@ -77,7 +78,8 @@ def _by_block(survey: Survey, layer: Layer, box: Box, step: int) -> np.ndarray:
 
 
 def not_assessed(survey: Survey, box: Box, step: int) -> np.ndarray:
-    return read_map(masks.assessment_of(survey), "mask.tif", box, step)[0] == UNLABELLED
+    owner, name = (survey.assessment, "mask.tif") if survey.assessment else (survey, "picture.tif")
+    return read_map(owner, name, box, step)[0] == UNLABELLED
 
 
 def deformation_in(survey: Survey, box: Box, step: int) -> np.ndarray:
@@ -108,7 +110,7 @@ def values_at(survey: Survey, x: float, y: float) -> dict[str, Any]:
     box, frame = Box(floor(y), floor(x), floor(y) + 1, floor(x) + 1), survey.frame
     chainage_m, across_m = frame.in_metres(x, y)
     found = {"chainage_m": chainage_m, "from_crown_m": abs(across_m), "side": frame.side(across_m)}
-    found["assessed"] = read_map(survey, "picture.tif", box, 1)[0].item() != UNLABELLED
+    found["assessed"] = not not_assessed(survey, box, 1).item()
     if survey.facts["depth_in_mm"]:
         found["depth_mm"] = read_map(survey, "depth.tif", box, 1).item()
     if "deformation.tif" in survey.files:
@@ -122,7 +124,6 @@ def values_at(survey: Survey, x: float, y: float) -> dict[str, Any]:
             "face_loss_mm": blocks_of(survey)["face_loss_mm"][number - 1].item(),
         }
     if assessment := survey.assessment:
-        found["assessed"] = masks.model_labels(assessment, box).item() != UNLABELLED
         found |= masks.patches_in(survey, box).values("risk", "mcd_avc", "tta_avc", "zone")[0]
         if assessment.sampled:
             found |= {

@@ -8,7 +8,8 @@ from typing import Any
 from inference.segmentation.auditing import Estimate, estimate
 from inference.segmentation.boxes import PATCH_PX, Box
 from inference.segmentation.labels import UNLABELLED
-from inference.surveys.masks import assessment_of, model_labels
+from inference.segmentation.rasters import open_raster
+from inference.surveys.masks import assessment_of, read_labels
 from inference.surveys.models import Mark, Survey
 
 
@@ -39,7 +40,7 @@ class Standing:
         if self.checked == self.patches:
             return "Every patch has been checked."
         if not self.error:
-            return "No spot check stands for the unchecked masonry yet, so its error is unknown."
+            return "How much of the unchecked masonry is wrong is unknown until it is spot-checked."
         mean, low, high = (100 * share for share in self.error)
         found = (
             f"From {self.spot_checks} spot check{'s' * (self.spot_checks > 1)}, about {mean:.0f} % "
@@ -88,10 +89,13 @@ def standing_of(survey: Survey) -> Standing:
 
 
 def _marks(survey: Survey, states: dict[tuple[int, int], str]) -> Iterator[tuple[Mark, str]]:
-    for mark in survey.marks.all():
-        x, y = int(mark.x), int(mark.y)
-        hidden = model_labels(assessment_of(survey), Box(y, x, y + 1, x + 1)) == UNLABELLED
-        yield mark, "Not assessed" if hidden else states[y // PATCH_PX, x // PATCH_PX]
+    if not (marks := survey.marks.all()):
+        return
+    with open_raster(assessment_of(survey).path("mask.tif")) as mask:
+        for mark in marks:
+            x, y = int(mark.x), int(mark.y)
+            hidden = read_labels(mask, Box(y, x, y + 1, x + 1)) == UNLABELLED
+            yield mark, "Not assessed" if hidden else states[y // PATCH_PX, x // PATCH_PX]
 
 
 def _area(patches: list[Any]) -> int:

@@ -39,6 +39,13 @@ def patch_table(survey: Survey) -> pd.DataFrame:
     return pd.concat([_places(survey.frame, *middles), table], axis=1)
 
 
+def patches_under(survey: Survey, blocks: Table) -> pd.DataFrame:
+    """As much of the `patch_table` as a `block_table` of these few needs."""
+    found = survey.patches.filter(col__in=set((blocks["x"] // PATCH_PX).astype(int).tolist()))
+    rows = found.values_list("row", "col", "risk", "latest__checked")
+    return pd.DataFrame(list(rows), columns=["row", "col", "risk", "checked"])
+
+
 def block_table(
     survey: Survey, blocks: Table, patches: pd.DataFrame, numbers: np.ndarray
 ) -> pd.DataFrame:

@@ -32,6 +32,14 @@ class Frame:
     def end_chainage_m(self) -> float:
         return self.start_chainage_m + self.length_m
 
+    @property
+    def walls(self) -> list[str]:
+        """As labels, such as "Left wall: down"."""
+        return [
+            f"{hand} wall" if name.lower() == hand.lower() else f"{hand} wall: {name}"
+            for hand, name in zip(("Left", "Right"), self.sides, strict=True)
+        ]
+
     def in_metres(self, x: Any, y: Any) -> tuple[Any, Any]:
         """The chainage, and the distance from the crown, which is positive on the right wall."""
         return self.transform @ (x, y)

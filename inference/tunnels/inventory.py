@@ -81,8 +81,9 @@ def take_inventory(
             file.write(lookup[found.numbers[core]], 1, window=box.window)
     blocks = np.concatenate(tables)
     sound = _sound_depths(blocks)
-    blocks["face_loss_mm"] = sound - blocks["depth_mm"]
-    blocks["deepest_loss_mm"] = sound - blocks["deepest_loss_mm"]
+    # As they are printed, so that a count of those over a limit agrees with the table.
+    blocks["face_loss_mm"] = (sound - blocks["depth_mm"]).round(1)
+    blocks["deepest_loss_mm"] = (sound - blocks["deepest_loss_mm"]).round(1)
     return Inventory(blocks, assessed_px, joint_px)
 
 

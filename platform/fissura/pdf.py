@@ -21,6 +21,7 @@ FONT, BOLD = "notos", "notosbo"
 """Noto Sans, since the fonts built into PDF have only Western European letters."""
 MARGIN, PADDING = 16 * mm, 6
 TEXT = ParagraphStyle("text", fontName=FONT, fontSize=9, leading=13, spaceAfter=3)
+STRONG = ParagraphStyle("strong", TEXT, fontName=BOLD)
 HEADING = ParagraphStyle(
     "heading", TEXT, fontName=BOLD, fontSize=12, spaceBefore=12, spaceAfter=6, keepWithNext=True
 )
@@ -67,7 +68,8 @@ def table(rows: Sequence[Sequence[object]], widths_mm: Sequence[float], **option
         ("VALIGN", (0, 0), (-1, -1), "TOP"),
         ("LEFTPADDING", (0, 0), (0, -1), 0),
     ]
-    cells = [[said(cell) for cell in row] for row in rows]
+    headed = options.get("repeatRows", 0)
+    cells = [[said(c, STRONG if n < headed else TEXT) for c in row] for n, row in enumerate(rows)]
     return Table(
         cells, [w * mm for w in widths_mm], style=look, hAlign="LEFT", spaceAfter=6, **options
     )

@@ -22,11 +22,20 @@ export function connectPanel(viewer: Viewer, panel: HTMLElement): void {
     }
   }
 
+  let hidJoints = false;
+  function giveWayToOverlay(): void {
+    const hiding = overlay.selectedOptions[0]?.dataset.onJoints !== undefined;
+    if (joints && hiding !== hidJoints) joints.checked = !hiding;
+    hidJoints = hiding;
+  }
+
   if (joints) viewer.joints.setSource(viewer.tiles("joints"));
   // A layer that a job is still making stays in the address, and shows once the page reloads.
   const wanted = remembered(name);
   if ([...overlay.options].some(({ value }) => value === wanted)) overlay.value = wanted ?? "";
   overlay.addEventListener("input", () => remember(name, overlay.value));
+  overlay.addEventListener("input", giveWayToOverlay);
   panel.addEventListener("input", apply);
+  giveWayToOverlay();
   apply();
 }

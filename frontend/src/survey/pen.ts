@@ -78,7 +78,7 @@ export class Pen {
       (extent) => fromExtent(extent).getCoordinates()[0] ?? [],
     );
     this.shade.addFeature(new Feature(new Polygon(rings)));
-    this.viewer.view.fit(this.extent, { padding: [28, 28, 28, 28], minResolution: 0.4 });
+    this.viewer.view.fit(this.extent, { padding: [44, 28, 20, 28], minResolution: 0.4 });
   }
 
   showUnsaved(edits: Edit[]): void {

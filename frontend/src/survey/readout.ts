@@ -52,7 +52,8 @@ export function showValues(viewer: Viewer, readout: HTMLElement): void {
       asking = new AbortController();
       const [x, y] = flipped(place);
       const path = `${viewer.setup.values}?x=${x}&y=${y}`;
-      const response = await fetch(path, { signal: asking.signal }).catch(() => null);
+      const options = { signal: asking.signal, headers: { Prefer: "respond-async" } };
+      const response = await fetch(path, options).catch(() => null);
       const values = response?.ok && (await response.json().catch(() => null));
       if (values) readout.textContent = described(values);
     }, PAUSE_MS);

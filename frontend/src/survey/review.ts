@@ -49,6 +49,7 @@ export function startReview(viewer: Viewer, root: HTMLElement): void {
     const leaving = edits.waiting(patch).at(-1)?.action === "accept" && edit.action === "accept";
     if (!patch || dealing || leaving) return;
     edits.add(patch, edit);
+    leaveAlternative();
     pen.showUnsaved(edits.waiting());
     button("undo").disabled = false;
   }
@@ -95,6 +96,7 @@ export function startReview(viewer: Viewer, root: HTMLElement): void {
       if (!response.ok) return;
       const dealt: Patch | undefined = response.status === 204 ? undefined : await response.json();
       if (dealt && !dealt.spot_check && !dealt.notes.length) input("zone").value = dealt.zone;
+      leaveAlternative();
       show(dealt);
       viewer.reloadJoints();
     } catch {
@@ -109,13 +111,20 @@ export function startReview(viewer: Viewer, root: HTMLElement): void {
     overlay.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
+  /** It hides the joints, which are what is drawn on and accepted. */
+  function leaveAlternative(): boolean {
+    const shown = alternatives.includes(overlay.value);
+    if (shown) showOverlay("");
+    return shown;
+  }
+
   const actions: Record<string, () => void> = {
-    accept: () => make({ action: "accept" }),
-    undo: () => make({ action: "undo" }),
-    adopt() {
-      make({ action: "adopt", alternative: overlay.value });
-      showOverlay("");
+    accept() {
+      if (!leaveAlternative()) make({ action: "accept" });
+      else say(notice, "Accept keeps these joints. To keep an alternative, adopt it first.");
     },
+    undo: () => make({ action: "undo" }),
+    adopt: () => make({ action: "adopt", alternative: overlay.value }),
     alternative: () => showOverlay(alternatives[alternatives.indexOf(overlay.value) + 1] ?? ""),
     skip() {
       if (patch) skipped.push(patch.id);

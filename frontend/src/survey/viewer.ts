@@ -3,7 +3,7 @@
 import { defaults as usualControls } from "ol/control/defaults";
 import ScaleLine from "ol/control/ScaleLine";
 import type { Coordinate } from "ol/coordinate";
-import { buffer, type Extent } from "ol/extent";
+import type { Extent } from "ol/extent";
 import Feature from "ol/Feature";
 import MultiPoint from "ol/geom/MultiPoint";
 import Point from "ol/geom/Point";
@@ -17,6 +17,7 @@ import ImageTile from "ol/source/ImageTile";
 import VectorSource from "ol/source/Vector";
 import type { FlatStyleLike } from "ol/style/flat";
 import type { StyleLike } from "ol/style/Style";
+import type Tile from "ol/Tile";
 import TileGrid from "ol/tilegrid/TileGrid";
 import View from "ol/View";
 
@@ -44,6 +45,7 @@ export interface Setup {
 export const flipped = ([x = 0, y = 0]: Coordinate): [number, number] => [x, -y];
 
 const CLOSEST = 1 / 12;
+const LONGEST_PAUSE_MS = 8000;
 const COARSEST_JOINTS = 6;
 export const HALO = {
   "text-fill-color": "#fff",
@@ -110,7 +112,20 @@ export class Viewer {
   tiles(layer: string): ImageTile {
     const { grid: tileGrid, projection } = this;
     const options = { tileGrid, projection, transition: 0, interpolate: layer === this.setup.base };
-    return new ImageTile({ ...options, url: this.addresses(layer, this.setup.stamp) });
+    const source = new ImageTile({ ...options, url: this.addresses(layer, this.setup.stamp) });
+    const pauses = new WeakMap<Tile, number>();
+    // The server may be away, or still be fetching the map from its store.
+    source.on("tileloaderror", ({ tile }) => {
+      const pause = Math.min(1.5 * (pauses.get(tile) ?? 500), LONGEST_PAUSE_MS);
+      pauses.set(tile, pause);
+      setTimeout(() => tile.load(), pause);
+      this.element.classList.add("fetching");
+    });
+    source.on("tileloadend", () => {
+      this.element.classList.remove("fetching");
+      this.map.render();
+    });
+    return source;
   }
 
   /** The joints on the screen stay until the new ones have come. */
@@ -146,6 +161,8 @@ export class Viewer {
     this.addShapes(PIN).addFeatures(
       (this.setup.marks ?? []).map(({ x, y }) => new Feature(new Point([x, -y]))),
     );
+    const ringed = remembered("ring")?.split("_").map(Number);
+    if (ringed) this.addShapes(RING).addFeature(new Feature(new Point(flipped(ringed))));
   }
 
   /** So that a reload, or a link to a colleague, shows the same place. */
@@ -159,7 +176,7 @@ export class Viewer {
       this.view.fit(corners, { padding: [12, 12, 12, 48], size: this.map.getSize() });
     } else {
       const [rows, columns] = this.setup.shape;
-      this.view.fit(buffer([0, -rows, Math.min(columns, 10 * rows), 0], rows / 50));
+      this.view.fit([0, -rows, Math.min(columns, 10 * rows), 0], { padding: [28, 4, 4, 4] });
     }
     const place = () => {
       const middle = flipped(this.view.getCenter() ?? []).map(Math.round);
@@ -176,6 +193,11 @@ export const PIN = {
   "circle-stroke-color": "#fff",
   "circle-stroke-width": 2,
 };
+
+const RING = [
+  { "circle-radius": 24, "circle-stroke-color": "#000", "circle-stroke-width": 6 },
+  { "circle-radius": 24, "circle-stroke-color": "#fff", "circle-stroke-width": 3 },
+];
 
 export function remembered(name: string): string | null {
   return new URLSearchParams(location.hash.slice(1)).get(name);

@@ -1,6 +1,7 @@
 """The dashboard, its tiles, and the pages of blocks and sections."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from django.db.models import Max, Q
@@ -20,7 +21,12 @@ from inference.surveys.standing import standing_of
 from inference.surveys.views.pages import progress_of, show, survey_of, waiting
 from inference.surveys.views.tiles import picture_response, tile_response
 
-ORDERS = {"loss": "Deepest face loss", "chainage": "Chainage", "size": "Largest"}
+LOSS_ORDERS = {
+    "loss": ("Face loss", "face_loss_mm", -1),
+    "worst": ("Worst tenth", "deepest_loss_mm", -1),
+}
+ORDERS = {"chainage": ("Chainage", "x", 1), "size": ("Size", "area_px", -1)}
+"""Of the blocks: a title, a column, and whether it rises or falls."""
 
 
 @allow(ENGINEERS)
@@ -32,7 +38,7 @@ def dashboard(request: UserRequest, pk: int) -> HttpResponse:
         request,
         survey,
         "dashboard",
-        overlays=[*layers.overlays_of(survey), *layers.alternative_layers(survey)],
+        overlays=layers.overlays_of(survey),
         rows=summary.findings(survey),
         warnings=summary.warnings(survey),
         standing=survey.assessment and standing_of(survey),
@@ -49,7 +55,7 @@ def _risk_strip(survey: Survey) -> Spec:
         "type": "bar",
         "x": [round(frame.in_metres((box.left + box.right) / 2, 0)[0], 3) for box in boxes],
         "width": [box.shape[1] * frame.pixel_m for box in boxes],
-        "hovertemplate": "%{y:.2f} at %{x:.1f} m<extra></extra>",
+        "hovertemplate": "%{y:.2f} at %{x}<extra></extra>",
     }
     traces = [
         bars | {"y": [row[n] for row in found], "name": name, "marker": {"color": colour}}
@@ -58,13 +64,16 @@ def _risk_strip(survey: Survey) -> Spec:
             (2, "Riskiest unchecked patch", SERIES[0]),
         )
     ]
-    along = axis("Chainage, m", range=[frame.start_chainage_m, frame.end_chainage_m])
+    along = axis(
+        range=[frame.start_chainage_m, frame.end_chainage_m], tickformat=",~f", ticksuffix=" m"
+    )
     figure = plot(
         traces,
         x=along,
-        y=axis("Risk", range=[0, max(layers.RISK.high, *(row[1] for row in found))]),
+        y=axis("Risk", range=[0, max(layers.RISK.high, *(row[1] for row in found))], nticks=3),
     )
-    figure["layout"]["barmode"] = "overlay"
+    figure["layout"] |= {"barmode": "overlay", "showlegend": False}
+    figure["layout"]["margin"]["t"] = 8
     return figure
 
 
@@ -89,13 +98,16 @@ def blocks(request: UserRequest, pk: int) -> HttpResponse:
     survey = survey_of(pk)
     if "blocks.npy" not in survey.files:
         return show(request, survey, "blocks")
-    found, order = blocks_of(survey), request.GET.get("order", "loss")
-    keys = {"chainage": found["x"], "size": -found["area_px"]}.get(order, -found["face_loss_mm"])
-    page = page_of(request, np.argsort(keys, stable=True) + 1)  # type: ignore[arg-type]
+    found, order = blocks_of(survey), request.GET.get("order", "")
+    orders = LOSS_ORDERS | ORDERS if survey.facts["depth_in_mm"] else ORDERS
+    _, column, sign = orders.get(order) or next(iter(orders.values()))
+    ordered: Any = np.argsort(sign * found[column], stable=True) + 1
+    page = page_of(request, ordered)
     numbers = np.asarray(page.object_list)
-    table = tables.block_table(survey, found, tables.patch_table(survey), numbers)
-    rows = table.assign(x=found["x"][numbers - 1], y=found["y"][numbers - 1]).to_dict("records")
-    return show(request, survey, "blocks", page=page, rows=rows, orders=ORDERS, order=order)
+    shown = found[numbers - 1]
+    table = tables.block_table(survey, found, tables.patches_under(survey, shown), numbers)
+    rows = table.assign(x=shown["x"], y=shown["y"]).to_dict("records")
+    return show(request, survey, "blocks", page=page, rows=rows, orders=orders, order=order)
 
 
 @allow(ENGINEERS)

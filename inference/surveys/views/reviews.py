@@ -11,10 +11,12 @@ from django.views.decorators.http import require_POST
 from fissura import storage
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
 from fissura.deleting import Deletion, confirm
+from fissura.errors import Refused
 from fissura.templating import posted
 from inference.segmentation.cards import SCORE_TITLES
 from inference.surveys import changing, dealing, launching, layers
 from inference.surveys.forms import LinesForm, MarkForm, RunForm, ZoneForm
+from inference.surveys.lessons import divide_patches
 from inference.surveys.masks import assessment_of
 from inference.surveys.models import Mark, Survey, Tuning, Zone
 from inference.surveys.standing import standing_of
@@ -31,6 +33,7 @@ def _assessed(pk: int) -> Survey:
 @allow(ENGINEERS)
 def review(request: UserRequest, pk: int) -> HttpResponse:
     alternatives = layers.alternative_layers(survey := _assessed(pk))
+    spreads = layers.SPREADS if assessment_of(survey).sampled else ()
     return show(
         request,
         survey,
@@ -39,7 +42,7 @@ def review(request: UserRequest, pk: int) -> HttpResponse:
         standing=standing_of(survey),
         orders=dealing.ORDERS,
         zones=survey.patches.assessed().order_by("zone").values_list("zone", flat=True).distinct(),
-        overlays=[*alternatives, *(layers.SPREADS if assessment_of(survey).sampled else ())],
+        overlays={"Alternative joints": alternatives, "Uncertainty": spreads},
         alternatives=alternatives,
     )
 
@@ -100,7 +103,16 @@ def model(request: UserRequest, pk: int) -> HttpResponse:
         launching.assess(survey, by=request.user, version=form.cleaned_data["version"])
         messages.success(request, "The joints are being found afresh. Corrections stay.")
         return redirect(survey)
-    return show(request, survey, "model", form=form, tunings=tunings_of(survey, COMPARED))
+    tunings = tunings_of(survey, COMPARED)
+    return show(request, survey, "model", form=form, tunings=tunings, lack=_lack_of_lessons(survey))
+
+
+def _lack_of_lessons(survey: Survey) -> str:
+    try:
+        divide_patches(survey)
+    except Refused as refusal:
+        return str(refusal)
+    return ""
 
 
 def tunings_of(survey: Survey, scores: tuple[str, ...]) -> list[tuple[Tuning, list[Any]]]:

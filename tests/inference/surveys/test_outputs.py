@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 from inference.segmentation.boxes import Box
 from inference.surveys import layers
 from inference.surveys.models import Survey
+from inference.surveys.painting import blocks_of
 from inference.tunnels.inventory import UNRESOLVED, take_inventory
 from inference.tunnels.simulation.scans import Scan
 from tests.inference.segmentation.walls import joints, read_tiff
@@ -52,6 +53,19 @@ def test_every_block_is_listed_with_its_place_size_and_face_loss(survey, enginee
     assert values["depth_mm"] == pytest.approx(-12, abs=1.5)
 
 
+def test_the_page_lists_the_blocks_as_the_table_does(survey, engineer, work, tmp_path):
+    edit(engineer, open_at(engineer, survey, 0, 0), "accept")
+    blocks = deliver(engineer, survey, work, tmp_path)
+    for order, column in {"": "face_loss_mm", "worst": "deepest_loss_mm"}.items():
+        rows = engineer.get(survey.page("blocks"), {"order": order}).context["rows"]
+        listed = blocks.sort_values(column, ascending=False, kind="stable")[: len(rows)]
+        for name in ("block", column, "checked"):
+            assert [row[name] for row in rows] == listed[name].tolist()
+    survey.refresh_from_db()
+    counted = blocks_of(survey)["face_loss_mm"]  # So 9.97 mm is not 10.0 in one and under in one.
+    assert (counted == blocks["face_loss_mm"].astype("f4")).all()
+
+
 def test_every_output_follows_corrections_and_later_settings(survey, engineer, work, tmp_path):
     before = deliver(engineer, survey, work, tmp_path)
     patch = edit(engineer, open_at(engineer, survey, 0, 0), "draw", points=[[260, 93], [260, 143]])
@@ -80,17 +94,14 @@ def test_every_output_follows_corrections_and_later_settings(survey, engineer, w
         "Not complete",
         "0.6 %: holes",
         "not validated",
+        "the wall on the left is called “down”",
+        "at 1:25 on A4",  # At 1:20, its 5 m would be a millimetre too wide.
     ):
         assert part in said
 
 
 def test_every_layer_has_tiles_at_every_level_and_holes_have_their_own_colour(survey, engineer):
-    offered = [
-        layers.LINING,
-        layers.JOINTS,
-        *layers.overlays_of(survey),
-        *layers.alternative_layers(survey),
-    ]
+    offered = [layers.LINING, layers.JOINTS, *layers.offered(survey)]
     assert len(offered) == 16
     for layer in offered:
         for level in (0, 1, 2):
@@ -124,6 +135,8 @@ def test_points_keep_their_coordinates_and_no_output_is_mirrored(engineer, work,
     blocks = deliver(engineer, Survey.objects.get(), work, out := tmp_path / "out").set_index(
         "block"
     )
+    hidden = read_tiff(out / "joints.tif")[:384, :384] == 255
+    assert not tile(engineer, Survey.objects.get(), "deformation")[hidden, 3].any()
     cloud = laspy.read(out / "labelled.laz")
     assert abs(cloud.xyz - scanned.xyz).max() < 1e-4
     along, across = scan.bulge_at

@@ -136,6 +136,15 @@ def test_marks_come_first_then_the_riskiest_with_every_third_by_lot(survey, engi
     assert (standing_of(survey).marks_left, deal(engineer, survey)["box"][:2]) == (1, [384, 0])
 
 
+def test_marks_do_not_add_queries(survey, engineer, django_assert_max_num_queries):
+    edit(engineer, open_at(engineer, survey, 0, 0), "accept")
+    for x in range(40):
+        survey.marks.create(x=x, y=5, note="Checked already")
+    survey.marks.create(x=384, y=383.9, note="On the edge")
+    with django_assert_max_num_queries(25):
+        assert deal(engineer, survey)["notes"] == ["On the edge"]
+
+
 def test_spot_checks_say_when_to_stop_and_skipping_them_does_not_help(survey, engineer):
     rest = {"survey": survey, "row": 9, "zone": "Main lining", "assessed_px": 100, "risk": 0.1}
     survey.patches.update(risk=0.1, lot=1e9)
@@ -159,6 +168,7 @@ def test_fine_tuning_is_tried_on_corrected_patches_that_it_did_not_learn_from(
     survey, engineer, work, monkeypatch
 ):
     monkeypatch.setattr("inference.surveys.jobs.teaching.MOST_STEPS", 4)
+    assert "Review some more" in engineer.get(survey.page("model")).text
     assert "Review some more" in engineer.post(f"/surveys/{survey.pk}/tune/").text
     for x in (0, 384, 768):
         patch = open_at(engineer, survey, x, 0)
