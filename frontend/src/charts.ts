@@ -20,8 +20,11 @@ async function draw(chart: Element): Promise<void> {
     xaxis: { ...figure.layout.xaxis, ...grid },
     yaxis: { ...figure.layout.yaxis, ...grid },
   };
-  await plotly.react(chart, figure.data, layout, CONFIG);
-  chart.dispatchEvent(new Event("drawn"));
+  const isNew = !chart.classList.contains("js-plotly-plot");
+  const plot = await plotly.react(chart, figure.data, layout, CONFIG);
+  const announce = () => chart.dispatchEvent(new Event("drawn"));
+  if (isNew) plot.on("plotly_afterplot", announce); // It draws again when the window is resized.
+  announce();
 }
 
 export function drawCharts(root: Element): void {

@@ -8,7 +8,7 @@ from benchmarks.server import Server
 from tests import chromium
 from tests.browser.steps import create_account
 from tests.homes import with_small_library
-from tests.support import cannot_run
+from tests.support import cannot_run, eventually
 
 expect.set_options(timeout=60_000)
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
@@ -92,6 +92,7 @@ def inspect():
             page.evaluate(AXE.read_text())
         found = page.evaluate(FIND_FAULTS, rules)
         assert not [(fault["id"], fault["nodes"][0]["html"]) for fault in found], name
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
+        # A chart takes a moment to follow a change of the window's size.
+        eventually(lambda: page.evaluate("document.documentElement.scrollWidth <= innerWidth"), 10)
 
     return inspect
