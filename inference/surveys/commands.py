@@ -1,6 +1,7 @@
 """What the commands that unroll, and those that import a survey, have in common."""
 
 import os
+import re
 import shutil
 from argparse import ArgumentParser
 from pathlib import Path
@@ -46,8 +47,10 @@ class SurveyCommand(FissuraCommand, Generic[AnySurvey]):
         for path in paths:
             if not path.is_file() or not os.access(path, os.R_OK):
                 raise Refused(f"{path} is not a file that can be read. Check the path.")
+            if re.search("[\ud800-\udfff]", path.name):  # As Python keeps bytes that are no text.
+                raise Refused(f"The name {path.name!a} is not UTF-8. Rename the file.")
         survey = self.described(paths, options)
-        _complete(survey, options["title"] or paths[0].stem, options["owner"])
+        _complete(survey, options["title"] or paths[0].stem[:200], options["owner"])
         self.progress("Copying the files.")
         uploads.import_files(survey, paths)
         where = f"{survey} is at {survey.get_absolute_url()}"
