@@ -70,10 +70,10 @@ def _risk_strip(survey: Survey) -> Spec:
     figure = plot(
         traces,
         x=along,
-        y=axis("Risk", range=[0, max(layers.RISK.high, *(row[1] for row in found))], nticks=3),
+        y=axis("Risk", range=[0, max(layers.RISK.high, *(row[1] for row in found))], dtick=0.3),
     )
     figure["layout"] |= {"barmode": "overlay", "showlegend": False}
-    figure["layout"]["margin"]["t"] = 8
+    figure["layout"]["margin"] |= {"t": 4, "b": 24}
     return figure
 
 

@@ -1,5 +1,6 @@
 """What the pages of one survey share."""
 
+from importlib.metadata import version
 from typing import Any
 
 from django.db.models import Max
@@ -12,6 +13,8 @@ from fissura.files.models import Pairing
 from fissura.jobs.models import State
 from inference.segmentation.boxes import PATCH_PX
 from inference.surveys.models import Survey
+
+VERSION = version("fissura")
 
 
 def survey_of(pk: int) -> Survey:
@@ -48,6 +51,7 @@ def map_of(survey: Survey, stamp: str) -> dict[str, Any]:
     tiles = f"{survey.get_absolute_url()}tiles/"
     # A restore gives out the numbers of later jobs and edits again, but renews the mark.
     stamp += "".join(f".{pairing.mark.hex[:8]}" for pairing in Pairing.objects.all())
+    stamp += f".{VERSION}"  # A release may change the colours.
     return {"shape": survey.extent.shape, "tile_px": PATCH_PX, "tiles": tiles, "stamp": stamp}
 
 
