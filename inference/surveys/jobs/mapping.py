@@ -107,10 +107,10 @@ def _names(samples: Samples | None) -> list[str]:
 
 
 def _start_sampling(run: Run, assessment: Assessment) -> None:
-    survey, arguments = assessment.survey, {"number": assessment.pk, "sampling": True}
+    survey, owner = assessment.survey, run.job.owner
     if not survey.jobs.unfinished().filter(function=run.job.function).exclude(pk=run.job.pk):
-        title = "Sample the uncertainty"
-        launching.launch(survey, "segmenting.segment", title, by=run.job.owner, **arguments)
+        step, title = "segmenting.segment", "Sample the uncertainty"
+        launching.launch(survey, step, title, by=owner, number=assessment.pk, sampling=True)
 
 
 def _give_way_to_the_first_pass(run: Run, assessment: Assessment) -> None:
