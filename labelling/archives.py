@@ -20,11 +20,17 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".g
 TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", "pairs.txt", "cases.txt")
 """With those that cannot be read, which must not be passed over."""
 GLIMPSE_BYTES = 4000
+GARBLED = "some programs garble accents in a zip, so rename the file without them"
 
 
 def spelling(name: str) -> str:
     """macOS writes accents apart from their letters, and Windows writes backslashes."""
     return unicodedata.normalize("NFC", name).replace("\\", "/").strip().casefold()
+
+
+def quoted(name: str) -> str:
+    """A name that the zip lacks, for a message."""
+    return repr(name.strip()) + f" ({GARBLED})" * (not name.isascii())
 
 
 class Archive:
@@ -113,7 +119,7 @@ class Archive:
             if first and second:
                 pairs.setdefault(frozenset(found), (first, second))
             else:
-                faults.append((line, f"names {names[found.index(None)]!r}"))
+                faults.append((line, f"names {quoted(names[found.index(None)])}"))
         if faults:
             raise TableError.on_lines(faults, "The zip must hold exactly one image of each name.")
         return list(pairs.values())

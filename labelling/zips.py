@@ -35,13 +35,7 @@ class _Rationed(BufferedReader):
 def open_zip(path: Path) -> Iterator[ZipFile]:
     with _Rationed(FileIO(path)) as file:
         try:
-            archive = ZipFile(file, metadata_encoding="utf-8")  # macOS does not say that it is.
-        except UnicodeDecodeError as error:
-            name = error.object[-60:].decode(errors="replace")
-            raise BadZip(
-                f"The name {name!r} in the zip is not UTF-8. Take the accents out of the names, "
-                "or zip the files with 7-Zip and its parameter cu=on."
-            ) from error
+            archive = ZipFile(file)
         except FAULTS as error:
             raise BadZip("The file is not a zip, or is cut short. Zip the files again.") from error
         for name in archive.namelist():

@@ -42,6 +42,7 @@ def test_the_table_of_pairs_is_found_among_notes_and_litter(tmp_path, name):
     [
         ({"pairs.xls": b"\xd0\xcf\x11\xe0\0"}, r"pairs\.xls: .* or as \.xlsx"),
         ({"list.txt": "left\tright\na\tb v1.2\n".encode("utf-16")}, r"list\.txt: .*CSV UTF-8"),
+        ({"pairs.csv": "left,right\na,fa\u00e7ade\n"}, "garble accents"),
         ({"list.txt": "a,b v1.2\na,c\n"}, "Line 2 names 'c'"),
     ],
 )
@@ -50,11 +51,8 @@ def test_a_table_of_pairs_that_cannot_be_used_is_not_passed_over(tmp_path, files
         pairs_in(tmp_path, files)
 
 
-def test_names_in_a_zip_are_utf8_though_it_does_not_say_so(tmp_path):
-    content = zip_of({"fac##ade.png": b"", "b.png": b"", "pairs.csv": "fa\u00e7ade,b\nb,b"})
-    (path := tmp_path / "a.zip").write_bytes(content.replace(b"c##", "c\u0327".encode()))
+def test_accents_in_a_zip_from_windows_are_read(tmp_path):
+    content = zip_of({"fa#ade.png": b"", "b.png": b"", "pairs.csv": "fa\u00e7ade,b\nb,b"})
+    (path := tmp_path / "a.zip").write_bytes(content.replace(b"a#a", "a\u00e7a".encode("cp850")))
     with Archive(path) as archive:
-        assert archive.listed_pairs()[0] == ("fac\u0327ade.png", "b.png")
-    path.write_bytes(content.replace(b"c##", "c\u00e7e".encode("cp850")))
-    with pytest.raises(Refused, match=r"eade\.png' in the zip is not UTF-8"):
-        Archive(path)
+        assert archive.listed_pairs()[0] == ("fa\u00e7ade.png", "b.png")

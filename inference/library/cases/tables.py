@@ -13,7 +13,7 @@ from labelling.agreement.cells import key
 from labelling.agreement.ratings import TableError
 from labelling.agreement.rows import PREAMBLE_ROWS, rows_of
 from labelling.agreement.scales import is_blank, number
-from labelling.archives import Archive, spelling
+from labelling.archives import Archive, quoted, spelling
 from labelling.zips import is_litter
 
 MOST_ROWS, MOST_CELLS = 2000, 4_000_000
@@ -129,7 +129,7 @@ class CaseArchive(Archive):
 
     def _member(self, name: str) -> str:
         if not (found := self.find(name)):
-            raise ValueError(f"names {name.strip()!r}, but the zip has no one file of that name")
+            raise ValueError(f"names {quoted(name)}, but the zip has no one file of that name")
         return found
 
 
