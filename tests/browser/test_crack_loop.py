@@ -122,5 +122,5 @@ def test_rate_train_and_query(tmp_path, new_page, inspect):
         inspect(engineer, "query-without-width")
         engineer.get_by_label("Widest crack (mm)").fill("20")
         press(engineer, "Ask again")
-        expect(best.locator("dd")).to_have_text([SCORE] * 3)
+        expect(best.locator("th + td")).to_have_text([SCORE] * 3)
         assert "Traceback" not in server.log.read_text()
