@@ -139,7 +139,11 @@ class LinesForm(forms.Form):
         help_text="A GeoPackage, GeoJSON, or a Shapefile's .shp or zip.",
     )
     width_px = forms.FloatField(
-        label="Width, px", initial=9, min_value=1, max_value=50, help_text="The paper drew 9 px."
+        label="Width, px",
+        initial=9,
+        min_value=1,
+        max_value=50,
+        help_text="About that of a joint. In 5 mm pixels, 9 suits stone and 4 brick.",
     )
     replace = forms.BooleanField(
         label="Where the lines enclose blocks, they replace the model's joints",

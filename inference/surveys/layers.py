@@ -41,11 +41,6 @@ class Layer:
     """What it shows lies on the joints, which would hide it."""
 
     @property
-    def bottom(self) -> str:
-        """What the scale's first colour stands for."""
-        return f"{self.low:g}".replace("-", "\u2212")
-
-    @property
     def top(self) -> str:
         """What the scale's last colour stands for."""
         value = f"{self.high:g} {self.unit}".strip()

@@ -85,11 +85,12 @@ class Plate(Flowable):
                 x = AXIS + (col - box.left) * self.points_a_px
                 y = LEGEND + (box.bottom - row) * self.points_a_px
                 width = canvas.stringWidth(str(number)) + mm
-                canvas.line(x, y, x, y + 2 * mm)
+                middle = y + (3.5 if 2 * row > box.bottom else -3.5) * mm  # Away from the edge.
+                canvas.line(x, y, x, middle)
                 canvas.setFillGray(1)
-                canvas.rect(x - width / 2, y + 2 * mm, width, 3 * mm, fill=True)
+                canvas.rect(x - width / 2, middle - 1.5 * mm, width, 3 * mm, fill=True)
                 canvas.setFillGray(0)
-                canvas.drawCentredString(x, y + 2.6 * mm, str(number))
+                canvas.drawCentredString(x, middle - 0.9 * mm, str(number))
 
     def _draw_axes(self) -> None:
         canvas, frame, box = self.canv, self.frame, self.box
@@ -125,7 +126,7 @@ def draw_legend(
 
     say(lead)
     if scale and scale.colours:
-        say(scale.bottom)
+        say(f"{scale.low:g}")
         swatch(Image.frombytes("RGBA", (layers.SHADES, 1), scale.palette), 35 * mm)
         say(f"{scale.top}     ")
     for name, colour in keys:

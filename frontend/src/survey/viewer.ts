@@ -176,7 +176,7 @@ export class Viewer {
       this.view.fit(corners, { padding: [12, 12, 12, 48], size: this.map.getSize() });
     } else {
       const [rows, columns] = this.setup.shape;
-      this.view.fit([0, -rows, Math.min(columns, 10 * rows), 0], { padding: [28, 4, 4, 4] });
+      this.view.fit([0, -rows, Math.min(columns, 10 * rows), 0], { padding: [28, 4, 4, 48] });
     }
     const place = () => {
       const middle = flipped(this.view.getCenter() ?? []).map(Math.round);

@@ -23,6 +23,11 @@ from inference.surveys.standing import standing_of
 from inference.surveys.views.pages import show, survey_of
 
 COMPARED = ("blockwise_iou", "panoptic_quality", "dice")
+MEANINGS = {
+    "blockwise_iou": "how well each block is matched",
+    "panoptic_quality": "the same, less for blocks that are missed or false",
+    "dice": "how well the marked pixels are matched",
+}
 
 
 def _assessed(pk: int) -> Survey:
@@ -117,7 +122,10 @@ def _lack_of_lessons(survey: Survey) -> str:
 
 def tunings_of(survey: Survey, scores: tuple[str, ...]) -> list[tuple[Tuning, list[Any]]]:
     return [
-        (tuning, [(SCORE_TITLES[n], tuning.before[n], tuning.after[n]) for n in scores])
+        (
+            tuning,
+            [(SCORE_TITLES[n], tuning.before[n], tuning.after[n], MEANINGS.get(n)) for n in scores],
+        )
         for tuning in survey.tunings.select_related("version")[:10]
     ]
 

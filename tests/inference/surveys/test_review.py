@@ -182,7 +182,10 @@ def test_fine_tuning_is_tried_on_corrected_patches_that_it_did_not_learn_from(
     assert tuning.version.segmentation.images == {"fit": 1, "validation": 1}
     assert tuning.version.segmentation.standing == "not validated on real structures"
     assert not ModelVersion.objects.get(pk=tuning.version_id).active
-    assert "Use it on this survey" in engineer.get(job.result_url).text
+    survey.tunings.update(after=tuning.before)
+    page = engineer.get(job.result_url).text
+    assert "Use it on this survey" in page
+    assert "No better than before" in page
     engineer.post(job.result_url, {"version": tuning.version_id})
     assert work().state == "done"
     assert labels(survey)[20, 20] == 1
