@@ -32,7 +32,7 @@ from inference.registry.models import DataSet, Experiment, Scoring
 from inference.segmentation.cards import Samples, starter_of
 from inference.similarity.cards import STARTER
 from inference.surveys import launching
-from inference.surveys.decks.models import Deck
+from inference.surveys.decks.models import Deck, Flight
 from inference.surveys.models import Survey
 from inference.surveys.uploads import import_files
 from labelling import campaigns, raters
@@ -211,6 +211,8 @@ def _deck(made, folder):
     deck_steps.rule(client_of(made.owner), deck, "confirm", "D1")
     made.area = deck.areas.create(kind="lane", name="Lane 1", shape=box(0, 0, 250, 80))
     made.sounding = deck.soundings.create(shape=Point(60, 50).buffer(4), hollow=True)
+    frames = storage.store("frames", b"PK", like=".zip")
+    made.flight = Flight.objects.create(name=PRIVATE, file=frames, size=2, owner=made.owner)
     run_inline(launching.deliver(deck, by=made.owner, cloud=False))
 
 

@@ -1,6 +1,7 @@
 """What has changed between two surveys of one deck, on the ground that both assessed."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil, sqrt
 
 import numpy as np
@@ -9,7 +10,7 @@ from rasterio.features import rasterize
 from rasterio.transform import Affine
 from scipy import fft
 
-from inference.decks.shapes import Shape, both, joined, mended, moved, parts
+from inference.decks.shapes import Pieces, Shape, as_one, both, joined, mended, moved, parts
 
 MOST_SHIFT_M, CELL_M, MOST_CELLS = 4, 0.05, 2_000_000
 """Two flights without ground control can place one deck metres apart."""
@@ -31,6 +32,7 @@ class Growth:
     gone: Shape
 
 
+@lru_cache(maxsize=2)
 def compare(
     *, before: Shape, assessed_before: Shape, now: Shape, assessed_now: Shape, metre_px: float
 ) -> Growth:
@@ -51,13 +53,18 @@ def compare(
     else:
         shift_px = 0, 0
     common = both(assessed_before, assessed_now)
-    new = both(joined(part for part in parts(now) if part.disjoint(before)), common)
+    pieces = Pieces(now)
+    grown = np.unique(pieces.tree.query(parts(before), "intersects")[1])
+    new, old = (
+        both(as_one(s), common) for s in (np.delete(pieces.parts, grown), pieces.parts[grown])
+    )
     before, now = both(before, common), both(now, common)
 
     def beyond_jitter(shape: Shape) -> Shape:
-        return shape.buffer(-JITTER_M / 2 * metre_px).buffer(JITTER_M / 2 * metre_px)
+        cores = shapely.buffer(parts(shape), -JITTER_M / 2 * metre_px, quad_segs=2)
+        return joined(shapely.buffer(cores, JITTER_M / 2 * metre_px, quad_segs=2))
 
-    spread, gone = beyond_jitter(now - new - before), beyond_jitter(before - now)
+    spread, gone = beyond_jitter(old - before), beyond_jitter(before - now)
     return Growth(shift_px, common, before, now, new, spread, gone)
 
 

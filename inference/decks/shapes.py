@@ -64,7 +64,7 @@ def joined(shapes: Iterable[Shape]) -> Shape:
 
 def mended(shape: Shape) -> Shape:
     """An outline that crosses itself encloses what it seems to."""
-    return as_one(parts(shapely.make_valid(shape, method="structure")))
+    return as_one(parts(shape if shape.is_valid else shapely.make_valid(shape, method="structure")))
 
 
 def enclosed(corners: Sequence[Sequence[float]]) -> Shape:
@@ -82,6 +82,13 @@ def middle(shape: Shape) -> tuple[float, float]:
     radius = shapely.maximum_inscribed_circle(shape, shape.area**0.5 / 20)
     x, y = shapely.get_coordinates(radius)[0].tolist()
     return x, y
+
+
+def centres(shapes: Any) -> Any:
+    """Of one shape or of several: the centroid, or a point inside where that lies outside."""
+    centroids = shapely.centroid(shapes)
+    inside = shapely.intersects(shapes, centroids)
+    return np.where(inside, centroids, shapely.point_on_surface(shapes))[()]
 
 
 def moved(shape: Any, transform: Affine) -> Any:

@@ -1,7 +1,7 @@
 """From a mosaic's pixels to lengths, stations and map coordinates, and back."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import atan2, degrees
 from typing import Any
 
@@ -21,8 +21,13 @@ COMPASS = (
 )
 
 
+@lru_cache
+def _transformer(source: str, target: str) -> Transformer:
+    return Transformer.from_crs(source, target, always_xy=True)
+
+
 def reprojected(shape: Any, source: str, target: str) -> Any:
-    change = Transformer.from_crs(source, target, always_xy=True)
+    change = _transformer(source, target)
     return shapely.transform(shape, lambda xy: np.column_stack(change.transform(*xy.T)))
 
 

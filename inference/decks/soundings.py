@@ -9,10 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from inference.decks.defects import Found
 from inference.decks.quantities import Evidence
-from inference.decks.shapes import Pieces, Shape, as_one, both, joined, middle, parts, wider_than
+from inference.decks.shapes import (
+    Pieces,
+    Shape,
+    Shapes,
+    as_one,
+    both,
+    joined,
+    middle,
+    parts,
+    wider_than,
+)
 from inference.segmentation.boxes import Box
 from inference.segmentation.scores import Confusion
 
@@ -106,6 +117,15 @@ def heard_at(evidence: Evidence, x: float, y: float) -> bool | None:
     """Whether it rang hollow, or None if it has not been sounded."""
     hollow, solid = shapely.intersects_xy([evidence.hollow, evidence.solid], x, y)
     return bool(hollow) if hollow or solid else None
+
+
+def heard_in(defects: Shapes, sounded: Shape, metre_px: float) -> NDArray[np.bool_]:
+    """Whether half a tap, or half the defect, was sounded. A tap beside it says nothing of it."""
+    pieces = parts(sounded)
+    piece, defect = shapely.STRtree(defects).query(pieces, "intersects")
+    shared = shapely.area(shapely.intersection(defects[defect], pieces[piece]))
+    least = np.minimum(shapely.area(defects), tapped(shapely.Point(0, 0), metre_px).area) / 2
+    return np.bincount(defect, shared, len(defects)) >= least
 
 
 def against_soundings(marked: Shape, evidence: Evidence) -> Confusion:

@@ -14,6 +14,7 @@ from fissura.site.wording import WORDING
 from inference.library.models import Case, Marking, Query
 from inference.registry.masks.actions import new_comparison
 from inference.registry.models import ModelVersion
+from inference.surveys.decks.models import Flight
 from inference.surveys.models import Survey
 from labelling.models import Campaign, Table
 from tests.copies import tables
@@ -100,6 +101,7 @@ def test_after_deleting_everything_only_the_starter_models_are_stored(filled):
         "/library/cases/{0.pk}/delete/": Case.objects,
         "/queries/{0.pk}/delete/": Query.objects,
         "/photos/{0.pk}/delete/": Marking.objects,
+        "/decks/frames/{0.pk}/delete/": Flight.objects,
         "/surveys/{0.pk}/delete/": Survey.objects,
         "/models/data/{0.pk}/delete/": type(filled.dataset).objects,
         "/models/experiments/{0.pk}/delete/": type(filled.experiment).objects,

@@ -57,14 +57,16 @@ def converted(
             yield raster, facts
 
 
-def export_temperatures(path: Path, out: Path, *, units: Units | None = None) -> Facts:
+def export_temperatures(
+    path: Path, out: Path, *, units: Units | None = None, name: str = ""
+) -> Facts:
     """As `convert`, but only in degrees, and a camera's frame keeps its tags for stitching."""
-    with open_thermogram(path, units=units) as thermogram:
+    with open_thermogram(path, units=units, name=name) as thermogram:
         if thermogram.units == "grey":
             raise Unusable(
-                f"{path} holds grey levels, not temperatures. Export the temperatures as TIFF or "
-                "CSV, or use the camera's radiometric JPEG. Or segment the picture as it is."
-                + " If its values are linear in temperature, give --units."
+                f"{thermogram.name} holds grey levels, not temperatures. Export them as TIFF or "
+                "CSV, or use the camera's radiometric JPEG. Or survey the picture as it is."
+                + " If its values are linear in temperature, say in what (--units)."
                 * thermogram.units_inferred
             )
         tags, place = thermogram.tags, thermogram.place

@@ -129,7 +129,7 @@ def _from_raster(raster: Raster, tags: CameraTags, units: Units | None) -> Therm
         if units not in (None, "grey"):
             raise Unusable(
                 f"{name} is an 8-bit picture, whose grey levels are not temperatures. "
-                "Leave out --units, or export the temperatures as TIFF or CSV."
+                "Do not name a unit for it, or export the temperatures as TIFF or CSV."
             )
         known, units, finish = True, "grey", Levels().of
     else:

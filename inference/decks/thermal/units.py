@@ -48,7 +48,9 @@ class UnknownUnits(Unusable):
     """Reading succeeds once the user has picked one of the `choices`."""
 
     def __init__(self, cause: str, choices: Sequence[Units]) -> None:
-        self.cause, self.choices = cause, choices
+        self.choices, titles = choices, " or ".join(TITLES[units] for units in choices)
+        self.question = f"{cause} Say whether they are {titles}"
+        """For a page, which adds where to say it."""
         options = " or ".join(f"--units {units} for {TITLES[units]}" for units in choices)
         super().__init__(f"{cause} Give {options}.")
 
@@ -100,5 +102,5 @@ def require_plausible(sample: "Floats", units: Units, name: str) -> None:
     if not -80 < median_c < 200:
         raise Unusable(
             f"{name} would be at {median_c:,.0f} \u00b0C if its values were {TITLES[units]}. "
-            f"Give the right --units: {', '.join(UNITS)}."
+            "Say what they really are (--units)."
         )

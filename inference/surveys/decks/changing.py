@@ -35,8 +35,7 @@ def changing(deck: Deck, *, by: User | None) -> Iterator[None]:
     """A transaction that holds the deck afresh, and ends by bringing its totals up to date."""
     with transaction.atomic():
         hold(deck)
-        if not deck.facts:
-            raise Refused(f"{deck} has no map yet. Wait for it.")
+        deck.require_map()
         asked = asked_of_model(deck)
         yield
         if asked_of_model(deck) != asked:
@@ -56,8 +55,7 @@ def take_stock(deck: Deck) -> None:
 @transaction.atomic
 def assess(deck: Deck, *, by: User | None, version: ModelVersion | None = None) -> Job:
     hold(deck)
-    if not deck.facts:
-        raise Refused(f"{deck} has no map yet. Wait for it.")
+    deck.require_map()
     if to_assess(deck).area < LEAST_DECK_PX:
         raise Refused("That would leave none of the deck to assess.")
     zones = [{"name": "Deck", "asked": asked_of_model(deck)}]
@@ -95,13 +93,15 @@ def set_outline(deck: Deck, shape: Shape, *, trimmed: bool, by: User) -> None:
     with changing(deck, by=by):
         if (outline := both(shape, rectangle(deck.extent))).area < LEAST_DECK_PX:
             raise Refused("Too little of that outline lies on the mosaic. Draw it again.")
-        if trimmed:
-            _set(deck, direction_deg=degrees(deck.site.axis.angle) - 180 * deck.reverse)
-        _set(deck, outline=deck.outline if outline.equals(deck.outline) else outline)
+        if not outline.equals(deck.outline):
+            if trimmed:
+                _set(deck, direction_deg=degrees(deck.site.axis.angle) - 180 * deck.reverse)
+            _set(deck, outline=outline)
         _set(deck, outline_checked=True)
 
 
-def set_direction(deck: Deck, direction_deg: float, *, by: User) -> None:
+def set_direction(deck: Deck, direction_deg: float | None, *, by: User) -> None:
+    """Without one, the stations follow the outline's longer side again."""
     with changing(deck, by=by):
         _set(deck, direction_deg=direction_deg, reverse=False)
 

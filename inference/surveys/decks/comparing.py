@@ -1,7 +1,7 @@
 """A deck's survey beside an earlier one."""
 
 from django.db import transaction
-from django.db.models import FloatField, Q
+from django.db.models import F, FloatField, Q
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 from django.db.models.lookups import GreaterThan, LessThan
@@ -10,16 +10,15 @@ from fissura.errors import Refused
 from fissura.locks import hold
 from inference.decks.growth import Growth, compare
 from inference.decks.shapes import Shape, mended
-from inference.decks.sites import LONGITUDE_LATITUDE
 from inference.surveys.decks.models import Deck
 from inference.surveys.decks.records import Record
 from inference.surveys.decks.summary import Rows, area_text
 
-LEAST_OVERLAP = 0.2
+LEAST_OVERLAP, LEAST_SEEN_AGAIN = 0.2, 0.5
 
 
 def earlier_surveys(deck: Deck) -> list[Deck]:
-    """Those of the same ground that are not dated later."""
+    """Those of the same ground that are not dated later, the latest first."""
     if not deck.site.on_earth:
         return []
     west, south, east, north = deck.facts["bounds"]
@@ -34,7 +33,7 @@ def earlier_surveys(deck: Deck) -> list[Deck]:
         near = near.filter(Q(taken_on=None) | Q(taken_on__lte=deck.taken_on))
     return [
         other
-        for other in near
+        for other in near.order_by(F("taken_on").desc(nulls_last=True), "-pk")
         if (_carried(other.outline, other, deck) & deck.outline).area
         > LEAST_OVERLAP * deck.outline.area
     ]
@@ -81,6 +80,12 @@ def growth_of(record: Record) -> tuple[Growth, Rows] | None:
     if unsure := [str(found.deck) for found in (then, record) if not found.whole.conclusive]:
         reason = f"{' and '.join(unsure)} could have missed delaminations, so growth is unknown"
         return growth, [*rows, ("Inconclusive", reason)]
+    if growth.gone.area > (1 - LEAST_SEEN_AGAIN) * growth.before.area:
+        doubt = (
+            "Most of the earlier delamination is not seen again. Unless it was repaired, the two "
+            "mosaics do not line up, and these figures are wrong. Check their georeferencing"
+        )
+        rows.append(("In doubt", doubt))
     unseen = ". Unless it was repaired, it is still there"
     return growth, [
         *rows,
@@ -93,5 +98,5 @@ def growth_of(record: Record) -> tuple[Growth, Rows] | None:
 
 
 def _carried(shape: Shape, source: Deck, target: Deck) -> Shape:
-    in_degrees = source.site.on_map(shape, LONGITUDE_LATITUDE)
-    return mended(target.site.from_map(in_degrees, LONGITUDE_LATITUDE))
+    site = source.site
+    return mended(target.site.from_map(site.on_map(shape), site.crs))

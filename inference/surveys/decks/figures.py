@@ -74,10 +74,10 @@ def place_figures(record: Record) -> list[Figure]:
 
 def growth_figures(growth: Growth) -> list[Figure]:
     return [
-        Figure(growth.now, "Unchanged", fill="#8a8f98"),
-        Figure(growth.spread, "Spread", fill="#f0e442"),
-        Figure(growth.new, "New", fill=HOLLOW),
-        Figure(growth.gone, "No longer seen", fill="#56b4e9"),
+        Figure(growth.now, "Unchanged", fill="#0072b2"),
+        Figure(growth.spread, "Spread", fill="#7fdcff"),
+        Figure(growth.new, "New", fill="#ff2d2d"),
+        Figure(growth.gone, "No longer seen", line=SOLID),
         Figure(growth.common, line=INK),
     ]
 

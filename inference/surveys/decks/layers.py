@@ -50,6 +50,11 @@ def heat_layer(deck: Deck) -> Layer:
     return Layer("heat", "Grey level", "", ("#000000", "#ffffff"), low, high)
 
 
+def ground_layer(deck: Deck) -> Layer:
+    """The mosaic in grey, to lie under shapes whose colours are what matters."""
+    return replace(heat_layer(deck), name="ground", colours=("#303030", "#f0f0f0"))
+
+
 def overlays_of(deck: Deck) -> list[Layer]:
     """Those that there is something to show for."""
     found = [VISIBLE] if "visible.tif" in deck.files else []
@@ -60,7 +65,7 @@ def overlays_of(deck: Deck) -> list[Layer]:
 
 def paint(deck: Deck, layer: Layer, box: Box, step: int) -> Image.Image:
     match layer.name:
-        case "heat":
+        case "heat" | "ground":
             return layer.coloured(layer.shades(_heat(deck, box, step)))
         case "visible":
             colours = read_map(deck, "visible.tif", box, step)

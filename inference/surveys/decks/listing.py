@@ -4,12 +4,19 @@ from collections.abc import Sequence
 from math import isnan
 from typing import Any
 
+from django.template.defaultfilters import pluralize
+
 from fissura.templating import figure, percent
 from inference.surveys.decks import tables
 from inference.surveys.decks.figures import as_text
 from inference.surveys.decks.models import Defect, State
 from inference.surveys.decks.records import Record
 from inference.surveys.decks.summary import area_text
+
+DEFECTS_READING = (
+    "Contrast is against the deck around a defect. Confidence is the model's own: it ranks the "
+    "defects, and is not the chance that one is real."
+)
 
 
 def listed_defects(record: Record, defects: Sequence[Defect]) -> list[dict[str, Any]]:
@@ -47,8 +54,5 @@ def listed_defects(record: Record, defects: Sequence[Defect]) -> list[dict[str, 
 
 
 def _signed(contrast: float, degrees: bool) -> str:
-    return (
-        "+" * (contrast > 0)
-        + figure(contrast, int(degrees))
-        + (" \u00b0C" if degrees else " levels")
-    )
+    unit = "\u00b0C" if degrees else f"level{pluralize(abs(round(contrast)))}"
+    return f"{'+' * (contrast > 0)}{figure(contrast, int(degrees))} {unit}"

@@ -3,9 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.text import capfirst
 
 from fissura.accounts.models import User
+from fissura.errors import Refused
+from fissura.storage import discard_files_of
 from inference.decks.thermal.units import TITLES
 from inference.surveys.decks.fields import ShapeField
 from inference.surveys.models import Survey, measure
@@ -33,7 +37,7 @@ class Deck(Survey):
     )
     readings = _choice(
         "The file's values",
-        {units: title[0].upper() + title[1:] for units, title in TITLES.items()},
+        {units: capfirst(title) for units, title in TITLES.items()},
         blank="As the file shows",
     )
     pixel_cm = measure("Pixel size, cm", *PIXELS_CM, "Blank is as a GeoTIFF says, or measure it.")
@@ -65,6 +69,10 @@ class Deck(Survey):
     def __init__(self, *args: Any, **fields: Any) -> None:
         super().__init__(*args, **fields)
         self.source = Survey.Source.THERMAL
+
+    def require_map(self) -> None:
+        if not self.facts:
+            raise Refused(f"{self} has no map yet. Wait for it.")
 
     @property
     def pixel_m(self) -> float | None:
@@ -186,3 +194,33 @@ class Sounding(models.Model):
 
     def __str__(self) -> str:
         return "Hollow" if self.hollow else "Solid"
+
+
+class FlightQuerySet(models.QuerySet["Flight"]):
+    def visible_to(self, user: User) -> "FlightQuerySet":
+        return self if user.is_admin else self.filter(owner=user)
+
+
+class Flight(models.Model):
+    """Frames that were converted for stitching. Until then, there is only their job."""
+
+    name = models.CharField(max_length=250)
+    summary = models.TextField()
+    file = models.CharField(max_length=100)
+    size = models.PositiveBigIntegerField()
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = FlightQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("flights")
+
+
+models.signals.post_delete.connect(discard_files_of, Flight)

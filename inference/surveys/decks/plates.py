@@ -30,6 +30,7 @@ from inference.surveys.plates import AXIS, LEGEND, draw_legend, ticks
 SCALES = {"m": (20, 25, 50, 75, 100, 125, 150), "ft": (24, 48, 60, 96, 120, 192)}
 """Each goes on by tens."""
 TALLEST, MOST_SHEETS, DOTS_A_POINT = 62 * mm, 30, 2.5
+DOT, LABEL_HEIGHT = 0.7 * mm, 6.5
 
 
 def plates_of(
@@ -92,8 +93,14 @@ class Plate(Flowable):
         if self.layer:
             self._draw_layer(self.layer)
         seen = moved(self.frame, ~self.to_page)
-        for figure in (figure for figure in self.figures if seen.intersects(figure.shape.envelope)):
+        figures = [
+            figure._replace(shape=moved(figure.shape, self.to_page))
+            for figure in self.figures
+            if seen.intersects(figure.shape)
+        ]
+        for figure in figures:
             self._draw_figure(figure)
+        self._draw_labels([figure for figure in figures if figure.label])
         canvas.restoreState()
         canvas.setFont(FONT, 7)
         canvas.setLineWidth(0.4)
@@ -117,26 +124,40 @@ class Plate(Flowable):
         canvas.restoreState()
 
     def _draw_figure(self, figure: Figure) -> None:
-        canvas, shape = self.canv, moved(figure.shape, self.to_page)
-        if not shape.intersects(self.frame):
-            return
-        shape = shape if shape.area else shape.buffer(0.7 * mm, quad_segs=4)
+        canvas = self.canv
+        shape = figure.shape if figure.shape.area else figure.shape.buffer(DOT, quad_segs=4)
         canvas.setFillColor(figure.fill or "white")
         canvas.setStrokeColor(figure.line or "white")
         canvas.setLineWidth(0.5)
         drawn = {"stroke": bool(figure.line), "fill": bool(figure.fill)}
         canvas.drawPath(self._path(shape), **drawn)
-        if figure.label:
-            visible = shape & self.frame
-            spot, width = visible.point_on_surface(), canvas.stringWidth(figure.label)
-            beside = visible.area < 25 * width
-            x = min(visible.bounds[2] + 1, self.width - width) if beside else spot.x - width / 2
-            y = min(max(spot.y - 2, LEGEND + 1), self.height - 6)
-            if self.layer:
-                canvas.setFillColor("white")
-                canvas.rect(x - 0.5, y - 1, width + 1, 6.5, stroke=0, fill=1)
-            canvas.setFillColor("black")
-            canvas.drawString(x, y, figure.label)
+
+    def _draw_labels(self, figures: Sequence[Figure]) -> None:
+        """The largest shapes choose first. A label that would cover another is left out."""
+        canvas, taken = self.canv, list[Shape]()
+        for figure in sorted(figures, key=lambda figure: -figure.shape.area):
+            places = self._label_places(figure.shape & self.frame, canvas.stringWidth(figure.label))
+            free = (place for place in places if not shapely.intersects(place, taken).any())
+            if place := next(free, None):
+                taken.append(place)
+                x, y, right, _ = place.bounds
+                if self.layer:
+                    canvas.setFillColor("white")
+                    canvas.rect(x - 0.5, y, right - x + 1, LABEL_HEIGHT, stroke=0, fill=1)
+                canvas.setFillColor("black")
+                canvas.drawString(x, y + 1, figure.label)
+
+    def _label_places(self, shape: Shape, width: float) -> Iterator[Shape]:
+        """On the shape if it is large enough, then to its right, to its left, above and below."""
+        spot, gap = shape.point_on_surface(), 1 if shape.area else 1 + DOT
+        left, bottom, right, top = shape.bounds
+        x, y = spot.x - width / 2, spot.y - LABEL_HEIGHT / 2
+        corners = [(x, y), (x, y + 7), (x, y - 7)] if shape.area > 25 * width else []
+        corners += [(right + gap, y), (left - gap - width, y)]
+        corners += [(x, top + gap), (x, bottom - gap - LABEL_HEIGHT)]
+        limits = (AXIS, LEGEND), (self.width - width, self.height - LABEL_HEIGHT)
+        for x, y in np.clip(corners, *limits):
+            yield shapely.box(x, y, x + width, y + LABEL_HEIGHT)
 
     def _path(self, shape: Shape) -> object:
         path = self.canv.beginPath()

@@ -13,7 +13,7 @@ from fissura.templating import figure
 from inference.segmentation.cards import SCORE_TITLES
 from inference.surveys.decks import sounding, summary, tables
 from inference.surveys.decks.comparing import growth_of
-from inference.surveys.decks.listing import listed_defects
+from inference.surveys.decks.listing import DEFECTS_READING, listed_defects
 from inference.surveys.decks.plates import plates_of
 from inference.surveys.decks.records import Record
 from inference.surveys.report import PAGE
@@ -62,6 +62,7 @@ def _defects(record: Record) -> Iterator[Flowable]:
     if not listed:
         return
     yield said("Defects", HEADING)
+    yield said(DEFECTS_READING)
     if len(listed) > LARGEST_DEFECTS:
         yield said(f"The {LARGEST_DEFECTS} largest of {len(listed):,}. defects.csv has them all.")
     columns = ("name", "place", "size", "contrast", "confidence", "standing")
@@ -72,16 +73,21 @@ def _defects(record: Record) -> Iterator[Flowable]:
 
 
 def _soundings(record: Record) -> Iterator[Flowable]:
-    yield said("Soundings", HEADING)
-    yield said(sounding.misses_of(record))
+    found: list[Flowable] = [said("Soundings", HEADING), said(sounding.misses_of(record))]
     if scores := sounding.scores_of(record):
         sounded = summary.area_text(record.site, record.evidence.sounded.area)
         headings = [f"On the sounded {sounded or 'area'}", *map(SCORE_TITLES.get, sounding.SCORES)]
         rows = [[name, *map(figure, values)] for name, values in scores.items()]
-        yield table([headings, *rows], (80, 45, 45, 45, 45))
+        found.append(table([headings, *rows], (80, 45, 45, 45, 45), repeatRows=1))
+        found.append(said(sounding.SCORES_READING))
+    yield KeepTogether(found)
+    yield said("Places to sound", HEADING)
+    yield said("In order of station. Offsets are from the left edge, looking as stations rise.")
     places, unit = tables.place_table(record), record.site.unit
     columns = ["place", f"station_{unit}", f"offset_{unit}", "why", "result"]
     headings = ["Place", f"Station, {unit}", f"Offset, {unit}", "Why", "Hollow or solid"]
-    yield table(
-        [headings, *places[columns].to_numpy().tolist()], (25, 40, 40, 100, 55), repeatRows=1
-    )
+    rows = [
+        [name, figure(station), figure(offset), *others]
+        for name, station, offset, *others in places[columns].itertuples(index=False)
+    ]
+    yield table([headings, *rows], (25, 40, 40, 100, 55), repeatRows=1)

@@ -1,6 +1,6 @@
 """Confirming, rejecting and redrawing defects, and keeping those rulings under a new model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -93,12 +93,21 @@ def measuring(deck: Deck, path_of: Callable[[str], Path]) -> Iterator[Callable[[
         yield lambda shape: measure(shape, mosaic, chances, opinions, metre_px=metre_px)
 
 
+def ruled_on(defects: Iterable[Defect]) -> Shape:
+    """An outline that an engineer drew and then took back says nothing of the concrete."""
+    return joined(
+        shape
+        for row in defects
+        if row.state == State.CONFIRMED or (row.state == State.REJECTED and row.found)
+        for shape in (row.shape, row.found)
+        if shape
+    )
+
+
 def propose(deck: Deck, found: dict[Shape, Measures]) -> None:
     """In place of the earlier proposals, and numbered along the deck. Rulings stand."""
     kept, site = list(deck.defects.exclude(state=State.PROPOSED)), deck.site
-    # An outline that an engineer drew and then took back says nothing of the concrete.
-    standing = [row for row in kept if row.found or row.state == State.CONFIRMED]
-    ruled = joined(shape for row in standing for shape in (row.shape, row.found) if shape)
+    ruled = ruled_on(kept)
     shapely.prepare(ruled)
     with measuring(deck, assessment_of(deck).path) as measured:
         for shape in [shape for shape in found if ruled.intersects(shape)]:

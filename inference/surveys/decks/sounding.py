@@ -29,6 +29,12 @@ from inference.surveys.decks.models import Deck, Sounding
 from inference.surveys.decks.records import Record
 
 SCORES = ("dice", "precision", "recall", "matthews")
+SCORES_READING = (
+    "Each runs up to 1. Precision is how much of what was marked rang hollow, and recall how much "
+    "of what rang hollow was marked. A Matthews correlation of 0 is chance. The scores are of the "
+    "model before any review, and hold only for the places sounded: the middles of its own "
+    "defects flatter it."
+)
 
 
 def record_soundings(deck: Deck, found: Sequence[Sounded], *, by: User, source: str = "") -> None:

@@ -16,8 +16,9 @@ from inference.surveys.decks.records import Record
 Rows = list[tuple[str, str]]
 STATE_HEADINGS = [f"{state}, {title.lower()}" for state, title in STATES.items()]
 STATES_READING = (
-    "AASHTO's defect 1080. A delamination is in state 2. Patches and spalls are as they were "
-    "entered, and only they can be in state 3 or 4. What is not assessed is not known to be sound."
+    "The states are those of AASHTO's defect 1080. A delamination is in state 2, a patch or a "
+    "spall in 2 or 3, and what was marked for a structural review in 4. What is not assessed is "
+    "not known to be sound."
 )
 
 
@@ -81,6 +82,7 @@ def findings(record: Record) -> Rows:
         "The model alone marks {:.1f} %, the classical method alone {:.1f} %, and both {:.1f} %"
     )
     opinion = opinion.format(*record.zone["opinions"])
+    reviewed = "{:,} not reviewed, {:,} confirmed, {:,} rejected"
     size = f"{last - first:,.1f} by {site.width:,.1f} {site.unit}"
     unassessed = f"{100 * whole.unassessed_px / whole.whole_px:.1f} % of the deck"
     return [
@@ -88,7 +90,7 @@ def findings(record: Record) -> Rows:
         ("Deck", ", ".join(filter(None, [size, area_text(site, whole.whole_px)]))),
         ("Stations", f"From {first:,.1f}, towards {site.heading}. Offsets are from the left edge"),
         ("Not assessed", f"{unassessed}: without data, left out, or inconclusive"),
-        ("Defects", ", ".join(f"{states[state]:,} {state}" for state in State)),
+        ("Defects", reviewed.format(*(states[state] for state in State))),
         ("Second opinion", opinion if whole.conclusive else "Inconclusive"),
         ("Mosaic", _mosaic(deck)),
         ("Conditions", _conditions(deck)),
@@ -103,12 +105,12 @@ def warnings(record: Record) -> Iterator[str]:
     if not record.verdict.conclusive:
         yield f"The survey is inconclusive. {record.verdict.reason}"
     if not deck.pixel_m:
-        yield "The scale is not known, so there are no areas. Measure a known length under Prepare."
+        yield "The scale is not known, so there are no areas."
     if not deck.outline_checked:
         taken = f"{trimmed:.0f} % of the mosaic was taken for ground beside the deck"
         yield (
             f"{taken if trimmed > 1 else 'The whole mosaic was taken for deck'}. Nobody has "
-            "checked that outline under Prepare."
+            "checked that outline."
         )
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 import shapely
 from django.db.models import Prefetch, prefetch_related_objects
 
-from inference.decks.shapes import Shape
+from inference.decks.shapes import Shape, centres
 from inference.decks.sites import LONGITUDE_LATITUDE, Site
-from inference.decks.soundings import heard_at
+from inference.decks.soundings import heard_at, heard_in
 from inference.segmentation.boxes import patch_box
 from inference.segmentation.maps import FIGURES
 from inference.segmentation.zones import rectangle
@@ -55,7 +55,7 @@ def defect_table(record: Record, defects: Sequence[Defect]) -> pd.DataFrame:
     shapes = np.array([defect.shape for defect in defects], object)
     states = np.array([defect.state for defect in defects], object)
     areas_px = np.array([record.counted_px[defect.pk] for defect in defects])
-    hollow, solid = (shapely.intersects(s, shapes) for s in (evidence.hollow, evidence.solid))
+    hollow, solid = (heard_in(shapes, s, site.metre_px) for s in (evidence.hollow, evidence.solid))
     columns: dict[str, Any] = {"defect": [str(defect) for defect in defects], "state": states}
     if site.pixel_m:
         columns[f"area_{site.unit}2"] = (areas_px * site.pixel**2).round(3)
@@ -105,7 +105,7 @@ def _described(site: Site, shapes: list[Shape], rows: list[Any], headings: str) 
     table = pd.DataFrame(rows, columns=headings.split())
     if site.pixel_m:
         table[f"area_{site.unit}2"] = [round(shape.area * site.pixel**2, 3) for shape in shapes]
-    return table.assign(**_places(site, shapely.point_on_surface(np.array(shapes, object))))
+    return table.assign(**_places(site, centres(np.array(shapes, object))))
 
 
 def _places(site: Site, points: Any) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from inference.surveys.decks import api
+from inference.surveys.decks.flights import views as flights
 from inference.surveys.decks.views import decks, maps, preparing, soundings
 
 one_deck = [
@@ -19,6 +20,9 @@ one_deck = [
 urlpatterns = [
     path("decks/", decks.decks, name="decks"),
     path("decks/new/", decks.new, name="new-deck"),
+    path("decks/frames/", flights.flights, name="flights"),
+    path("decks/frames/<int:pk>/", flights.download, name="flight-download"),
+    path("decks/frames/<int:pk>/delete/", flights.delete, name="delete-flight"),
     path("decks/<int:pk>/", include(one_deck)),
     path("decks/areas/<int:pk>/remove/", preparing.remove_area, name="remove-area"),
     path("decks/soundings/<int:pk>/remove/", soundings.remove, name="remove-sounding"),

@@ -17,7 +17,7 @@ from fissura.jobs.models import Job
 from inference.library.models import Case, CloseUp, Marking, Query
 from inference.registry.experiments.papers import PAPERS
 from inference.registry.models import DataSet, Experiment, LabelledImage, ModelVersion, Scoring
-from inference.surveys.decks.models import Area, Sounding
+from inference.surveys.decks.models import Area, Flight, Sounding
 from inference.surveys.models import Delivery, Mark, Patch, Survey, Upload, Zone
 from labelling.models import Campaign, Rater, Table
 
@@ -223,6 +223,7 @@ SURVEYS = {
                 "split": "Split “{it}” into {new[area].kind}s",
                 "outline": "Set the outline of “{it}”",
                 "direction": "Set the direction of traffic on “{it}”",
+                "straight": "Reset the direction of traffic on “{it}”",
                 "scale": "Set the scale of “{it}”",
                 "picture": "Laid a picture over “{it}”",
             }
@@ -234,6 +235,8 @@ SURVEYS = {
         SURVEY,
     ),
     "deck-growth": surveys("Chose the earlier survey to compare “{it}” with", SURVEY),
+    "flights": surveys("Sent thermal frames to be converted"),
+    "delete-flight": deletion("Deleted the converted frames “{it}”", the(Flight)),
     "remove-area": deletion("Deleted the area “{it}” of “{it.deck}”", the(Area)),
     "remove-sounding": deletion("Deleted soundings of “{it.deck}”", the(Sounding)),
     "delete-report": deletion(

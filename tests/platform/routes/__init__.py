@@ -109,6 +109,7 @@ def things(made):
         "uploads/": one(made.arriving.uploads.get()),
         "patches/": one(made.survey.patches.get()),
         "decks/": one(made.deck, name="heat", **tile),
+        "decks/frames/": one(made.flight, OWNER),
         "decks/areas/": one(made.area),
         "decks/soundings/": one(made.sounding),
     }

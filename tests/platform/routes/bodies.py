@@ -71,6 +71,7 @@ def bodies(made):
         "survey-lines": {"file": file("a.geojson", b"0"), "width_px": 3},
         "survey-model": {"version": made.tuning.version_id},
         "deck-model": {"version": made.deck.assessment.version_id},
+        "flights": {"frames": file("a.csv", b"20.5,21")},
         "deck-settings": {"title": "Park", "night": False},
         "api-deck": {"json": {"title": "Park"}},
         "deck-prepare": {"tool": "area", "area-kind": "span", "area-end": 5},

@@ -16,7 +16,7 @@ from inference.decks.sites import LONGITUDE_LATITUDE, Site
 from inference.decks.squaring import is_crooked, write_squared
 from inference.decks.thermal.converting import convert
 from inference.decks.thermal.facts import Facts
-from inference.decks.thermal.units import TITLES, UnknownUnits
+from inference.decks.thermal.units import UnknownUnits
 from inference.segmentation.rasters import Raster, open_raster
 from inference.segmentation.resampling import reduced
 from inference.segmentation.zones import Within
@@ -58,10 +58,7 @@ def _convert(deck: Deck, path: Path, out: Path) -> tuple[Facts, list[list[float]
     try:
         facts = convert(path, out, units=deck.readings or None, name=name)
     except UnknownUnits as error:
-        choices = " or ".join(TITLES[units] for units in error.choices)
-        raise Refused(
-            f"{error.cause} Say whether they are {choices}, under Settings or with --units."
-        ) from error
+        raise Refused(f"{error.question}, under Settings or with --units.") from error
     with open_raster(out, name=name) as mosaic:
         if not (facts.pixel_m and is_crooked(mosaic, facts.pixel_m)):
             return facts, None

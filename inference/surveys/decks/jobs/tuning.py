@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fissura.jobs.running import Run
-from inference.decks.shapes import Shape, joined
+from inference.decks.shapes import Shape
 from inference.decks.starter.stock import simulated_example
 from inference.registry.refusing import refusing
 from inference.segmentation.boxes import Box
@@ -14,8 +14,9 @@ from inference.segmentation.signals import Source
 from inference.segmentation.zones import covered, rectangle
 from inference.surveys.decks.jobs.segmenting import reading_of
 from inference.surveys.decks.lessons import divide_squares
-from inference.surveys.decks.models import Deck, State
+from inference.surveys.decks.models import Deck
 from inference.surveys.decks.records import Record
+from inference.surveys.decks.ruling import ruled_on
 from inference.surveys.jobs.mapping import model_of
 from inference.surveys.jobs.teaching import example_of, teach
 
@@ -30,13 +31,7 @@ def tune(run: Run, *, survey_id: int, minutes: float) -> None:
     record = Record(deck := Deck.objects.get(pk=survey_id))
     evidence, model = record.evidence, model_of(record.assessment)
     to_learn, to_hold = divide_squares(record)
-    ruled = joined(
-        shape
-        for defect in record.defects
-        if defect.state == State.CONFIRMED or (defect.state == State.REJECTED and defect.found)
-        for shape in (defect.shape, defect.found)
-        if shape
-    )
+    ruled = ruled_on(record.defects)
     target = (evidence.confirmed - evidence.solid) | evidence.hollow
     with open_raster(deck.input_path) as mosaic:
         reading, zone = reading_of(record.assessment, mosaic, model)

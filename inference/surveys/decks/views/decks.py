@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
+from fissura.errors import Refused
 from fissura.templating import page_of, posted
 from inference.surveys import launching
 from inference.surveys.decks import changing
@@ -66,7 +67,16 @@ def model(request: UserRequest, pk: int) -> HttpResponse:
         changing.assess(deck, by=request.user, version=form.cleaned_data["version"])
         messages.success(request, "The defects are being found afresh. Your rulings stay.")
         return redirect(deck)
-    return show(request, deck, "decks/model", form=form, tunings=tunings_of(deck, SCORES))
+    context = {"tunings": tunings_of(deck, SCORES), "obstacle": _obstacle_to_tuning(deck)}
+    return show(request, deck, "decks/model", form=form, **context)
+
+
+def _obstacle_to_tuning(deck: Deck) -> str:
+    try:
+        divide_squares(Record(deck))
+    except Refused as error:
+        return str(error)
+    return ""
 
 
 @allow(ENGINEERS)

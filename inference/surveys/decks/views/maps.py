@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
 from inference.surveys.decks import comparing, layers, summary
 from inference.surveys.decks.figures import HOLLOW, Figure, area_figures, growth_figures
-from inference.surveys.decks.listing import listed_defects
+from inference.surveys.decks.listing import DEFECTS_READING, listed_defects
 from inference.surveys.decks.records import Record
 from inference.surveys.decks.views.pages import deck_of, mapped_deck, show, show_map
 from inference.surveys.views.pages import waiting
@@ -25,8 +25,9 @@ def dashboard(request: UserRequest, pk: int) -> HttpResponse:
     record = Record(deck)
     figures = area_figures(deck, record.areas)
     figures.append(Figure(record.evidence.hollow, "Sounded hollow", line=HOLLOW))
-    defects = listed_defects(record, record.defects)
-    return show_map(request, deck, "dashboard", figures, defects=defects, **_totals(record))
+    context = _totals(record) | {"defects_reading": DEFECTS_READING}
+    context["defects"] = listed_defects(record, record.defects)
+    return show_map(request, deck, "dashboard", figures, **context)
 
 
 @allow(ENGINEERS)
@@ -40,6 +41,7 @@ def _totals(record: Record) -> dict[str, Any]:
     site, whole = record.site, record.whole
     return {
         "whole": summary.delamination(site, whole),
+        "conclusive": whole.conclusive,
         "assessed": summary.area_text(site, whole.assessed_px),
         "assessed_percent": 100 * whole.assessed_px / whole.whole_px,
         "parts": [
@@ -57,8 +59,9 @@ def _totals(record: Record) -> dict[str, Any]:
 
 @allow(ENGINEERS)
 def tile(request: UserRequest, pk: int, name: str, level: int, col: int, row: int) -> HttpResponse:
-    deck = deck_of(pk)
-    offered = [layers.heat_layer(deck), *layers.overlays_of(deck)] if deck.facts else []
+    if not (deck := deck_of(pk)).facts:
+        raise Http404
+    offered = [layers.heat_layer(deck), layers.ground_layer(deck), *layers.overlays_of(deck)]
     if not (layer := next((layer for layer in offered if layer.name == name), None)):
         raise Http404
     return tile_response(partial(layers.paint, deck, layer), deck.extent, level, col, row)
@@ -73,4 +76,4 @@ def growth(request: UserRequest, pk: int) -> HttpResponse:
         return redirect("deck-growth", pk)
     found, rows = comparing.growth_of(Record(deck)) or (None, [])
     figures, others = growth_figures(found) if found else [], comparing.earlier_surveys(deck)
-    return show_map(request, deck, "growth", figures, rows=rows, others=others)
+    return show_map(request, deck, "growth", figures, in_grey=True, rows=rows, others=others)

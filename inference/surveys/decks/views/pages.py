@@ -25,8 +25,7 @@ def deck_of(pk: int) -> Deck:
 
 
 def mapped_deck(pk: int) -> Deck:
-    if not (deck := deck_of(pk)).facts:
-        raise Refused(f"{deck} has no map yet. Wait for it.")
+    (deck := deck_of(pk)).require_map()
     return deck
 
 
@@ -35,12 +34,19 @@ def show(request: UserRequest, deck: Deck, template: str, **context: Any) -> Htt
 
 
 def show_map(
-    request: UserRequest, deck: Deck, name: str, figures: Sequence[Figure], **context: Any
+    request: UserRequest,
+    deck: Deck,
+    name: str,
+    figures: Sequence[Figure],
+    *,
+    in_grey: bool = False,
+    **context: Any,
 ) -> HttpResponse:
+    base = layers.ground_layer(deck) if in_grey else layers.heat_layer(deck)
     site, axis, progress = deck.site, deck.site.axis, progress_of(deck)
     first_length_px = min(axis.length_px, 12 * axis.width_px)
     context["map"] = map_of(deck, progress["stamp"]) | {
-        "base": "heat",
+        "base": base.name,
         "values": reverse("api-deck-values", args=[deck.pk]),
         "pixel_m": deck.pixel_m,
         "feet": deck.feet,
@@ -50,7 +56,7 @@ def show_map(
         "outline": as_text(as_one(parts(site.outline))),
         "figures": [figure.for_viewer() for figure in figures if not figure.shape.is_empty],
     }
-    context |= {"site": site, "heat": layers.heat_layer(deck), "keys": keys_of(figures)}
+    context |= {"site": site, "heat": base, "keys": keys_of(figures)}
     context["overlays"] = layers.overlays_of(deck)
     return render(request, f"decks/{name}.html", context | progress)
 

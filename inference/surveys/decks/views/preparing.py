@@ -27,10 +27,11 @@ def prepare(request: UserRequest, pk: int) -> HttpResponse:
         found = form.cleaned_data
         changing.set_outline(deck, found["shape"], trimmed=not found["drawn"], by=by)
 
-    def set_direction(form: forms.LineForm) -> None:
-        changing.set_direction(deck, form.cleaned_data["angle_deg"], by=by)
+    def set_direction(form: forms.DrawnForm) -> str:
+        changing.set_direction(deck, form.cleaned_data.get("angle_deg"), by=by)
         said = f"The stations now rise towards {deck.site.heading}. The map has turned to match."
         messages.success(request, said)
+        return f"{request.path}?tool=direction#"  # The address would keep the old view.
 
     def split(form: forms.SplitForm) -> None:
         changing.split(deck, form.cleaned_data["kind"], form.cleaned_data["cuts"], by=by)
@@ -49,6 +50,7 @@ def prepare(request: UserRequest, pk: int) -> HttpResponse:
         "split": (forms.SplitForm, split),
         "outline": (forms.OutlineForm, set_outline),
         "direction": (forms.LineForm, set_direction),
+        "straight": (forms.DrawnForm, set_direction),
         "scale": (forms.ScaleForm, set_scale),
         "picture": (forms.PictureForm, lay_picture),
     }

@@ -12,6 +12,7 @@ from django.utils.text import slugify
 from fissura.accounts.access import ENGINEERS, UserRequest, allow
 from fissura.deleting import Deletion, confirm
 from fissura.templating import page_of
+from inference.decks.shapes import centres
 from inference.decks.soundings import heard_at
 from inference.segmentation.cards import SCORE_TITLES
 from inference.surveys.decks import forms, sounding, summary, tables
@@ -48,10 +49,11 @@ def soundings(request: UserRequest, pk: int) -> HttpResponse:
     ]
     found |= {"scores": sounding.scores_of(record), "misses": sounding.misses_of(record)}
     found["headings"] = [SCORE_TITLES[name] for name in sounding.SCORES]
+    found["scores_reading"] = sounding.SCORES_READING
     found["sounded"] = summary.area_text(site, evidence.sounded.area)
     found["page"] = page_of(request, _entries(record), 20)
     figures = [Figure(evidence.delaminated, "Delaminated", line="#56b4e9"), *place_figures(record)]
-    return show_map(request, deck, "soundings", figures, steady=True, **found)
+    return show_map(request, deck, "soundings", figures, in_grey=True, steady=True, **found)
 
 
 def _entries(record: Record) -> list[tuple[Sounding, str]]:
@@ -59,7 +61,7 @@ def _entries(record: Record) -> list[tuple[Sounding, str]]:
     entries = []
     for _, run in groupby(reversed(record.soundings), lambda row: (row.source, row.created_at)):
         first, *others = run
-        spot = record.site.station_of(*first.shape.point_on_surface().coords[0])
+        spot = record.site.station_of(*centres(first.shape).coords[0])
         said = f"{first} at {record.site.describe(*spot)}. {first.note}"
         entries.append(
             (first, f"{1 + len(others):,} from {first.source}" if first.source else said)

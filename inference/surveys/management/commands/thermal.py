@@ -2,14 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from crackgen.images import HEIF_SUFFIXES
 from fissura.commands import FissuraCommand
 from fissura.errors import Refused
 from fissura.outputs import drafts_for, require_writable
 from inference.decks.thermal.facts import Facts
+from inference.decks.thermal.flights import converted_names, frames_among, missing_positions
 from inference.decks.thermal.units import TITLES, UNITS
 from inference.registry.refusing import refusing
-from inference.segmentation.pairing import is_raster, is_table
 
 TIFF = (".tif", ".tiff")
 
@@ -29,7 +28,7 @@ class Command(FissuraCommand):
         )
         add("--out", required=True, type=Path, metavar="TIF|DIR")
         add("--units", choices=UNITS[:-1], help="of the values, where a file leaves them in doubt")
-        add("--match", default="*", metavar="GLOB", help="which files of a folder, as in '*_R.JPG'")
+        add("--match", default="", metavar="GLOB", help="which files of a folder, as in '*_R.JPG'")
 
     @refusing()
     def handle(self, *, files: list[Path], out: Path, match: str, **options: Any) -> str:
@@ -39,7 +38,7 @@ class Command(FissuraCommand):
                 raise Refused(f"{out} cannot hold {len(frames):,} files. Give --out a folder.")
             folder, results = out.parent, [out]
         else:
-            folder, results = out, [out / f"{frame.stem}.tif" for frame in frames]
+            folder, results = out, [out / name for name in converted_names([*map(str, frames)])]
         _check(frames, results)
         from inference.decks.thermal.converting import export_temperatures  # Slow to import.
 
@@ -51,45 +50,22 @@ class Command(FissuraCommand):
                 if number % 50 == 0:
                     self.progress(f"{number:,} of {len(frames):,} files.")
         lines = [f"{result}: {_line(facts)}." for result, facts in zip(results, found, strict=True)]
-        lost = sum(not facts.position and not facts.pixel_m for facts in found)
-        if lost and len(found) > 1:
-            lines.append(
-                f"There is no GPS position in {lost:,} of the {len(found):,} files. "
-                "Stitching needs positions or ground control points to give a mosaic its scale."
-            )
-        return "\n".join(lines)
+        return "\n".join(filter(None, [*lines, missing_positions(found)]))
 
 
 def _files_in(path: Path, match: str) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = [
-        file
-        for file in sorted(path.iterdir())
-        if file.is_file() and (is_raster(file.name) or is_table(file.name))
-        if file.suffix.lower() not in HEIF_SUFFIXES
-        if Path(file.name.lower()).match(match.lower() or "*")
-    ]
-    if not files:
-        raise Refused(
-            f"{path} holds no TIFF, JPEG, PNG or CSV files{f' like {match}' * (match != '*')}. "
-            "Give the folder that the frames are in."
-        )
-    return files
+    names = (file.name for file in path.iterdir() if file.is_file())
+    return [path / name for name in frames_among(names, match, source=str(path))]
 
 
 def _check(frames: list[Path], results: list[Path]) -> None:
     require_writable(results[0])
     originals = {frame.resolve() for frame in frames}
-    sources: dict[str, Path] = {}
-    for frame, result in zip(frames, results, strict=True):
+    for result in results:
         if result.resolve() in originals or result.is_dir():
             raise Refused(f"The result would take the place of {result}. Choose another --out.")
-        if (other := sources.setdefault(result.name.casefold(), frame)) is not frame:
-            raise Refused(
-                f"{other} and {frame} would both become {result.name}. "
-                "Rename one, or choose among a folder's files with --match."
-            )
 
 
 def _line(facts: Facts) -> str:

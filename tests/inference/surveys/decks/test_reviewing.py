@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from shapely import box, buffer, points
 from inference.decks.shapes import both, joined, without
 from inference.decks.soundings import Sounded, hollow_and_solid
 from inference.surveys.decks.models import Ruling, Sounding
+from inference.surveys.decks.records import Record
+from inference.surveys.decks.tables import sounding_table
 from tests.inference.decks.thermograms import north_up
 from tests.inference.surveys.decks.steps import (
     DISCS,
@@ -149,6 +152,7 @@ def test_the_hammer_overrules_the_map_even_in_an_inconclusive_survey(deck, engin
 def test_soundings_fine_tune_a_model_that_is_tried_on_others(deck, engineer, work, monkeypatch):
     monkeypatch.setattr("inference.surveys.jobs.teaching.MOST_STEPS", 2)
     monkeypatch.setattr("inference.surveys.decks.jobs.tuning.MOST_SIMULATED", 1)
+    assert "Sound some more" in page(engineer, deck, "model/")
     assert "Sound some more" in engineer.post(f"/decks/{deck.pk}/tune/").content.decode()
     rows = "".join(f"{s},{o},{1.6 * r},{1.6 * r},hollow\n" for s, o, r in DISCS)
     import_table(engineer, deck, f"station,offset,length,width,result\n{rows}", rest_solid="on")
@@ -171,6 +175,7 @@ def test_a_new_defect_is_not_taken_for_an_old_one_that_has_moved(engineer, work,
     )
     response = engineer.post(f"/decks/{later.pk}/growth/", {"earlier": first.pk}, follow=True)
     assert float(dict(response.context["rows"])["New defects"].split()[0]) > 1
+    assert "do not line up" in response.text
 
 
 def test_growth_is_told_from_a_shift_in_the_georeferencing(deck, engineer, work, tmp_path):
@@ -189,6 +194,7 @@ def test_growth_is_told_from_a_shift_in_the_georeferencing(deck, engineer, work,
     assert float(rows["Earlier survey"].split("moved by ")[1].split()[0]) == pytest.approx(
         0.89, abs=0.07
     )
+    assert "In doubt" not in rows
     change(engineer, deck, wetness="damp")
     assert "growth is unknown" in page(engineer, later, "growth/")
 
@@ -207,3 +213,29 @@ def test_overlays_by_piece_agree_with_those_of_the_whole():
     )
     assert (both(many, region) ^ (many & region)).area < 1e-6
     assert (without(many, region) ^ (many - region)).area < 1e-6
+
+
+def test_a_tap_beside_a_defect_is_not_taken_for_one_on_it(deck, engineer):
+    for station, offset in [(2.4, 2.9), (7, 4.2)]:
+        use(engineer, deck, "soundings", "one", result="solid", station=station, offset=offset)
+    found = defects(engineer, deck)
+    assert (found["D1"]["sounded"], found["D2"]["sounded"]) == ("", "solid")
+    record = Record(deck)
+    assert record.evidence.solid.intersects(record.defects[0].shape)
+    listed = sounding_table(record)[["station_m", "offset_m"]]
+    assert listed.to_numpy().tolist() == [[2.4, 2.9], [7, 4.2]]
+
+
+def test_turned_stations_can_be_reset_and_accepting_the_outline_turns_nothing(deck, engineer):
+    def shown():
+        text = page(engineer, deck, "prepare/")
+        return re.search("Stations rise towards the ([a-z-]+)", text)[
+            1
+        ], "longer side again" in text
+
+    assert not use(engineer, deck, "prepare", "outline")
+    assert shown() == ("east", False)
+    assert not use(engineer, deck, "prepare", "direction", [[9, 9], [9, 99]])
+    assert shown() == ("south", True)
+    assert not use(engineer, deck, "prepare", "straight")
+    assert shown() == ("east", False)

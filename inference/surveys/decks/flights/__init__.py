@@ -1,0 +1,1 @@
+"""Converting the frames of a flight, for a stitching program."""
