@@ -32,36 +32,38 @@ def ratings_csv(campaign: Campaign, *, pseudonymous: bool = False) -> Iterator[b
         "assignment__pair__second__name",
     ]
     private = ["assignment__key", Cast("created_at", TextField()), *names, "comment"]
+    # SQLite's indexes give this order without sorting, so the first row is sent at once.
     listed = (
         current_ratings()
-        .order_by("assignment__number")
+        .filter(assignment__rater__campaign=campaign)
+        .order_by("assignment__rater__number", "assignment__number")
         .values_list(
-            *("assignment__pair__number", "text", "assignment__kind"),
+            *("assignment__rater", "assignment__pair__number", "text", "assignment__kind"),
             *(Cast(f"assignment__{flag}", IntegerField()) for flag in ("surplus", "swapped")),
             *("seconds", "revision", "assignment__pair__stratum"),
             *([Value("")] * len(private) if pseudonymous else private),
         )
     )
 
+    @cache
+    def raters() -> dict[int, tuple[str, str]]:
+        """Read after the first rating, so that nobody who has just joined is missing."""
+        return {
+            rater.pk: (
+                rater.pseudonym if pseudonymous else as_text(rater.name),
+                as_text(rater.group.name if rater.group else ""),
+            )
+            for rater in campaign.raters.select_related("group")
+        }
+
     def rows() -> Iterator[Row]:
-        # A rater at a time needs no sorting, so the first row is sent at once.
-        for rater in campaign.raters.select_related("group"):
-            who = rater.pseudonym if pseudonymous else as_text(rater.name)
-            group = as_text(rater.group.name if rater.group else "")
-            for row in listed.filter(assignment__rater=rater).iterator(CHUNK):
-                (pair, text, *details), (key, at, *texts) = row[:8], row[8:]
-                rated_at = at and f"{at[:10]}T{at[11:19]}Z"
-                yield (
-                    key,
-                    pair,
-                    who,
-                    *answers(text),
-                    group,
-                    *details,
-                    simulated,
-                    rated_at,
-                    *map(as_text, texts),
-                )
+        for row in listed.iterator(CHUNK):
+            (rater, pair, text, *details), (key, at, *texts) = row[:9], row[9:]
+            (who, group), rated_at = raters()[rater], at and f"{at[:10]}T{at[11:19]}Z"
+            yield (
+                *(key, pair, who, *answers(text), group),
+                *(*details, simulated, rated_at, *map(as_text, texts)),
+            )
 
     keys = [question.key for question in questions]
     return csv_chunks([*EXPORT_COLUMNS[:3], *keys, *EXPORT_COLUMNS[3:]], rows())

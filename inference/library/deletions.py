@@ -15,7 +15,7 @@ PATTERNS = "library pattern(s) that earlier answers show"
 
 
 def jobs_of(found: QuerySet[Query]) -> QuerySet[Job]:
-    subjects = [query.subject for query in found.only("pk")]
+    subjects = [query.subject for query in found.only("case")]
     return Job.objects.filter(Q(pk__in=found.values("job")) | Q(subject__in=subjects))
 
 
