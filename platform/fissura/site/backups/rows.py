@@ -81,9 +81,18 @@ def _read(model: type[Model], source: Database, target: Database) -> Iterator[li
                 yield row
 
 
+def _read_as_stored(model: type[Model], source: Database) -> Iterator[tuple[Any, ...]]:
+    """From SQLite. A plus hides a column's type, by which the driver would parse its values."""
+    names = ", ".join(f'+"{field.column}"' for field in columns(model))
+    with source.cursor() as cursor:
+        cursor.execute(f"SELECT {names} FROM {_names(model)[0]}")
+        yield from cursor
+
+
 def _insert_into_sqlite(model: type[Model], source: Database, target: Database) -> None:
     (table, names), marks = _names(model), ", ".join(["%s"] * len(columns(model)))
-    rows: Any = _read(model, source, target)
+    alike = source.vendor == target.vendor
+    rows: Any = _read_as_stored(model, source) if alike else _read(model, source, target)
     with target.cursor() as cursor:
         cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", rows)
 
