@@ -6,34 +6,22 @@ those that it would leave, but the patterns repeat.
 
 import json
 from itertools import cycle, islice
-from typing import Any
 
 import numpy as np
-from django.core.management.color import no_style
-from django.db import connection, transaction
-from django.db.models import F, Model
+from django.db import transaction
+from django.db.models import F
 from django.test import Client
 
 from crackgen import load_catalogue
 from crackgen.pairs import design_pairs
 from crackgen.raters import SimulatedRater, judge
+from fissura import sql
 from fissura.accounts.models import Role, User
 from labelling import campaigns, raters
 from labelling.models import Assignment, Campaign, Item, Pair, Places, Rating, new_key
 
 RATERS = 30
 DESIGNS = 500
-NOW = "2027-01-01 12:00:00"
-
-
-def _insert(model: type[Model], rows: list[dict[str, Any]]) -> None:
-    columns = ", ".join(f'"{name}"' for name in rows[0])
-    marks = ", ".join(["%s"] * len(rows[0]))
-    with connection.cursor() as cursor:
-        sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
-        cursor.executemany(sql, [list(row.values()) for row in rows])
-        for statement in connection.ops.sequence_reset_sql(no_style(), [model]):
-            cursor.execute(statement)
 
 
 @transaction.atomic
@@ -68,26 +56,20 @@ def fill(slug: str, pairs: int, *, complete: int, seed: int) -> None:
     truths = cycle([judge(design.first, design.second) for design in designs])
     taken = Places.objects.filter(campaign=campaign, position__lte=complete)
     places = dict(taken.values_list("pair", "pk"))
-    serial = (Assignment.objects.order_by("pk").values_list("pk", flat=True).last() or 0) + 1
-    assignments: list[dict[str, Any]] = []
-    ratings: list[dict[str, Any]] = []
+    assignments, answers = [], {}
     for pair, truth in zip(islice(made, complete), truths, strict=False):
         for index in rng.choice(RATERS, 3, replace=False):
-            rater, pk = panel[index], serial + len(assignments)
+            rater, key = panel[index], new_key()
             rater.given += 1
-            assignments.append(
-                {"id": pk, "key": new_key(), "rater_id": rater.pk, "pair_id": pair.pk}
-                | {"number": rater.given, "kind": "ordinary", "state": "answered", "revision": 1}
-                | {"places_id": places[pair.pk], "leased_at": NOW}
-                | {"swapped": False, "surplus": False}
-            )
-            ratings.append(
-                {"assignment_id": pk, "answers": json.dumps(judges[index].rate(truth, rng))}
-                | {"revision": 1, "current": True, "seconds": 7.5}
-                | {"comment": "", "created_at": NOW}
-            )
-    _insert(Assignment, assignments)
-    _insert(Rating, ratings)
+            assignments.append((key, rater.pk, pair.pk, rater.given, places[pair.pk]))
+            answers[key] = json.dumps(judges[index].rate(truth, rng))
+    answered = Assignment(state=Assignment.State.ANSWERED, revision=1)
+    sql.insert(answered, ["key", "rater_id", "pair_id", "number", "places_id"], assignments)
+    ids = (
+        Assignment.objects.filter(rater__campaign=campaign).order_by("pk").values_list("pk", "key")
+    )
+    ratings = [(pk, answers[key]) for pk, key in ids]
+    sql.insert(Rating(seconds=7.5), ["assignment_id", "answers"], ratings)
     taken.update(free=0)
     campaign.raters.bulk_update(panel, ["given"])
     campaign.raters.update(answered=F("given"), placed=F("given"))

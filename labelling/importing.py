@@ -1,12 +1,13 @@
 """Storing an uploaded table as a campaign's ratings: all of it, or none."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import ExitStack
 
 import pandas as pd
 
-from fissura import storage
+from fissura import sql, storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
 from labelling.agreement.ratings import CHOSEN, Ratings, TableError, with_order
@@ -17,7 +18,7 @@ from labelling.frames import live_frame
 from labelling.images import store_images
 from labelling.locks import hold_campaign
 from labelling.matching import SIGHT, campaign_questions, image_pairs, levels_of, rater_keys
-from labelling.models import Assignment, Campaign, Item, Pair, Rater, Rating, Table
+from labelling.models import Assignment, Campaign, Item, Pair, Rater, Rating, Table, new_key
 from labelling.raters import group_named
 
 
@@ -53,7 +54,8 @@ def import_table(
         new = _new_rows(campaign, levels)
         _add_ratings(campaign, new, _add_raters(campaign, ratings, keys))
         _mark_chosen(campaign, ratings)
-        _add_images(campaign, couples)
+        if couples:
+            _add_images(campaign, couples)
         campaign.tables.add(table)
         known = len(levels) - len(new)
         job.message = f"Added {len(new):,} ratings to {campaign}"
@@ -143,40 +145,40 @@ def _add_raters(campaign: Campaign, ratings: Ratings, keys: dict[str, str]) -> d
     return raters
 
 
-def _add_ratings(campaign: Campaign, levels: pd.DataFrame, raters: dict[str, Rater]) -> None:
-    pairs = {pair.name: pair for pair in campaign.pairs.all()}
-    for item in levels.index.unique("item").difference(list(pairs), sort=False):
-        pairs[item] = Pair(campaign=campaign, number=len(pairs) + 1, name=item)
-    Pair.objects.bulk_create(pair for pair in pairs.values() if pair.pk is None)
+def _add_pairs(campaign: Campaign, items: pd.Index) -> dict[str, int]:
+    """Returns the id of each of the campaign's pairs, by its name."""
+    known = list(campaign.pairs.values_list("name", flat=True))
+    new = enumerate(items.difference(known, sort=False), len(known) + 1)
+    sql.insert(Pair(campaign=campaign), ["number", "name"], new)
+    return dict(campaign.pairs.values_list("name", "pk"))
 
-    def assignments() -> Iterator[Assignment]:
-        for item, key, sight in levels.index:
-            rater = raters[key]
+
+def _add_ratings(campaign: Campaign, levels: pd.DataFrame, raters: dict[str, Rater]) -> None:
+    pairs = _add_pairs(campaign, levels.index.unique("item"))
+    keys = [new_key() for _ in range(len(levels))]
+
+    def assignments() -> Iterator[tuple[object, ...]]:
+        for key, (item, source_key, sight) in zip(keys, levels.index, strict=True):
+            rater = raters[source_key]
             rater.given = rater.answered = rater.given + 1
             rater.repeated += sight > 0
-            yield Assignment(
-                rater_id=rater.pk,
-                pair_id=pairs[item].pk,
-                number=rater.given,
-                kind=Assignment.Kind.REPEAT if sight else Assignment.Kind.ORDINARY,
-                state=Assignment.State.ANSWERED,
-                revision=1,
-            )
+            kind = Assignment.Kind.REPEAT if sight else Assignment.Kind.ORDINARY
+            yield key, rater.pk, pairs[item], rater.given, kind.value
 
-    made = Assignment.objects.bulk_create(assignments())
-    Rating.objects.bulk_create(
-        Rating(assignment_id=assignment.pk, answers=answers)
-        for assignment, answers in zip(made, levels.astype("Int64").to_dict("records"), strict=True)
-    )
+    answered = Assignment(state=Assignment.State.ANSWERED, revision=1)
+    sql.insert(answered, ["key", "rater_id", "pair_id", "number", "kind"], assignments())
+    ids = dict(Assignment.objects.filter(rater__campaign=campaign).values_list("key", "pk"))
+    answers = map(json.dumps, levels.astype("Int64").to_dict("records"))
+    ratings = zip(map(ids.get, keys), answers, strict=True)
+    sql.insert(Rating(), ["assignment_id", "answers"], ratings)
     Rater.objects.bulk_update(raters.values(), ["given", "answered", "repeated"], batch_size=200)
     campaign.pair_count = campaign.planned_pairs = len(pairs)
     campaign.save(update_fields=["pair_count", "planned_pairs"])
 
 
 def _mark_chosen(campaign: Campaign, ratings: Ratings) -> None:
-    chosen = [pair for pair in campaign.pairs.all() if pair.name in ratings.chosen]
-    for pair in chosen:
-        pair.stratum = CHOSEN
+    named = campaign.pairs.values_list("pk", "name")
+    chosen = [Pair(pk=pk, stratum=CHOSEN) for pk, name in named if name in ratings.chosen]
     Pair.objects.bulk_update(chosen, ["stratum"], batch_size=200)
     campaign.chosen_count = campaign.pairs.filter(stratum=CHOSEN).count()
     campaign.save(update_fields=["chosen_count"])
