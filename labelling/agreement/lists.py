@@ -90,5 +90,7 @@ def _names(texts: "pd.Series[str]") -> "pd.Series[str]":
 
 def _same_spelling(texts: "pd.Series[str]") -> "pd.Series[str]":
     """Names that differ only in letter case are one name, spelt as it first appears."""
-    names = _names(texts)
-    return names.groupby(names.str.casefold()).transform("first")
+    spelt = pd.Series(texts.unique(), dtype=texts.dtype)
+    names = _names(spelt)
+    first = names.groupby(names.str.casefold()).transform("first")
+    return texts.map(first.set_axis(pd.Index(spelt))).astype(first.dtype)

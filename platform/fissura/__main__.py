@@ -51,6 +51,7 @@ def main() -> None:
         except ImproperlyConfigured as error:
             sys.exit(str(error))
         django.setup()
+    gc.set_threshold(10_000)  # The command has its own libraries to load.
     execute_from_command_line(["fissura", *sys.argv[1:]])
     gc.freeze()  # Python's last search, through all that the command imported, would take a second.
 

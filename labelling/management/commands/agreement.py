@@ -5,6 +5,7 @@ from typing import Any
 
 from fissura.commands import FissuraCommand
 from fissura.errors import Refused
+from fissura.loading import loading_for_good
 from labelling.agreement.alpha import LEVELS
 from labelling.agreement.ratings import TableError, with_order
 from labelling.agreement.report import report_on
@@ -28,7 +29,8 @@ class Command(FissuraCommand):
 
     def handle(self, *, file: Path, **options: Any) -> str:
         try:
-            ratings = read_ratings(file, raters_in_rows=options["raters_in_rows"])
+            with loading_for_good():
+                ratings = read_ratings(file, raters_in_rows=options["raters_in_rows"])
             ratings = with_order(ratings, options["order"])
             report = report_on(ratings, standard=options["standard"], level=options["level"])
         except TableError as error:
