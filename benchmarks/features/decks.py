@@ -9,14 +9,14 @@ from PIL import Image
 
 from benchmarks.features import surveying
 from benchmarks.features.costs import Contest, of_command, of_python
-from benchmarks.features.installations import Installation
+from benchmarks.features.installations import SEED, Installation
 from benchmarks.features.timings import Timing
 from inference.decks.simulation.decks import simulate
 from inference.decks.simulation.scenes import Camera, Scene
 from inference.decks.thermal.converting import export_temperatures
 
-FRAMES, FRAME_PX, ZERO_C = 10, (512, 640), 273.15
-WIDTH_PX, LENGTH_PX, PIXEL_MM = 416, 2500, 20
+FRAMES, FRAME_PX, ZERO_C = 5, (512, 640), 273.15
+WIDTH_PX, LENGTH_PX, PIXEL_MM = 416, 2000, 20
 LAYERS = ("heat", "probability", "risk")
 RULINGS = 5
 
@@ -55,8 +55,9 @@ def _shape(site: Installation) -> tuple[int, int]:
 
 @cache
 def _mosaic(site: Installation) -> Path:
-    deck = simulate(Scene(camera=Camera(PIXEL_MM)), _shape(site), seed=site.seed)
-    return deck.write(site.folder / "deck.tif")
+    """The tenfold deck repeats the usual one, since simulating it would outlast its survey."""
+    deck = simulate(Scene(camera=Camera(PIXEL_MM)), (WIDTH_PX, LENGTH_PX), seed=SEED)
+    return deck._replace(celsius=np.tile(deck.celsius, site.scale)).write(site.folder / "deck.tif")
 
 
 @cache

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.features.costs import of_command
-from benchmarks.features.installations import Installation
+from benchmarks.features.installations import SEED, Installation
 from benchmarks.features.timings import Timing
 from benchmarks.sketches import ARCHETYPES, sketch
 
@@ -25,7 +25,7 @@ def grow_library(site: Installation) -> None:
 
 def ask(site: Installation) -> Iterator[Timing]:
     grow_library(site)
-    drawing = Image.open(BytesIO(sketch("102", np.random.default_rng(site.seed - site.scale))))
+    drawing = Image.open(BytesIO(sketch("102", np.random.default_rng(SEED))))
     width, height = (round(side * site.scale**0.5) for side in DRAWING_PX)
     drawing.resize((width, height)).save(path := site.folder / "drawing.png")
 

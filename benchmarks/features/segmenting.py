@@ -34,10 +34,11 @@ def segment_map(site: Installation) -> Iterator[Timing]:
     what = "Segmenting", f"A depth map of {SIDE_PX} x {SIDE_PX * site.scale} px"
     command = "segment", path, "--kind", "joints", "--reduce", 1, "--out", "segmented"
     yield Timing(*what, "Command", of_command(site.server, *command))
-    yield Timing(*what, "Python", of_python(_segmenting, path), "a plain loop over the samples")
+    cost = of_python(_segmenting, path, site.scale == 1)  # Tenfold, the loop takes a minute.
+    yield Timing(*what, "Python", cost, "a plain loop over the samples")
 
 
-def _segmenting(path: Path) -> Contest:
+def _segmenting(path: Path, contested: bool) -> Contest:
     model = load_model(starter_of("joints"))
     (folder := path.with_suffix("")).mkdir()
 
@@ -55,4 +56,4 @@ def _segmenting(path: Path) -> Contest:
                 plain_mcd(model.network, sampler.image, USUAL.mcd)
                 plain_tta(model.network, sampler, USUAL.tta)
 
-    return ours, plain_loop
+    return ours, plain_loop if contested else None
