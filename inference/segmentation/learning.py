@@ -16,6 +16,7 @@ from inference.segmentation.fitting import Training
 from inference.segmentation.kinds import Kind
 from inference.segmentation.networks import build
 from inference.segmentation.recipes import Recipe
+from inference.segmentation.rounds import run_round
 from inference.segmentation.splits import split, unseen
 
 LONGEST_SCORING_S = 12
@@ -68,7 +69,7 @@ class Lesson:
             f"Held out: {len(self.validation):,}, of {shorten(', '.join(held_out), 100)}."
         )
         while not training.done:
-            latest = training.run_round()
+            latest = run_round(training)
             yield (
                 f"Round {len(training.history)}, {training.progress:.0%} done: loss "
                 f"{latest.fit_loss:.3f}, on held-out images {latest.validation_loss:.3f}."

@@ -19,12 +19,12 @@ from inference.decks.experiment.tiling import fold_of
 from inference.experiments.checkpoints import Checkpoint
 from inference.experiments.ready import Ready
 from inference.experiments.rivals import OURS, READY
-from inference.experiments.rounds import run_round
 from inference.experiments.trials import Journal, Study, Trial
 from inference.segmentation.examples import fingerprint
 from inference.segmentation.fitting import Training
 from inference.segmentation.learning import Lesson
 from inference.segmentation.rasters import Mask
+from inference.segmentation.rounds import run_round
 
 
 class Finding(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):

@@ -9,11 +9,11 @@ from pydantic import BaseModel
 from inference.experiments.checkpoints import Checkpoint
 from inference.experiments.ready import Ready
 from inference.experiments.rivals import OURS, READY
-from inference.experiments.rounds import run_round
 from inference.experiments.trials import Journal, Study, Trial
 from inference.segmentation.learning import Lesson
 from inference.segmentation.networks import Network
 from inference.segmentation.recipes import Recipe
+from inference.segmentation.rounds import run_round
 from inference.tunnels.experiment.design import JOINTS, NOISE_LEVELS, Entry, Scale, entries
 from inference.tunnels.experiment.measuring import correlations, measure
 from inference.tunnels.experiment.preparing import Material

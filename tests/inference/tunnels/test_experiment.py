@@ -18,7 +18,6 @@ from fissura.jobs.models import Job
 from fissura.jobs.running import run_job
 from inference.errors import Unusable
 from inference.experiments.checkpoints import Checkpoint
-from inference.experiments.rounds import run_round
 from inference.experiments.splitting import stretches
 from inference.registry.experiments.actions import resume_or_keep
 from inference.registry.experiments.inheriting import inherited
@@ -32,6 +31,7 @@ from inference.segmentation.fitting import Training
 from inference.segmentation.learning import Lesson
 from inference.segmentation.pairing import pairs_in
 from inference.segmentation.recipes import recipe_for
+from inference.segmentation.rounds import run_round
 from inference.tunnels.experiment import design, running, simulated
 from inference.tunnels.experiment.design import JOINTS, SCALES, Reduction, Scale, entries
 from inference.tunnels.experiment.measuring import correlations, measure
@@ -219,7 +219,7 @@ def test_trials_find_the_same_on_any_workers_and_as_version_0_2_left_them(materi
 
 def test_a_round_that_a_slow_machine_cuts_short_is_never_the_best(material, monkeypatch):
     monkeypatch.setattr(fitting, "ROUNDS", 2)
-    monkeypatch.setattr("inference.experiments.rounds.ROUNDS", 2)
+    monkeypatch.setattr("inference.segmentation.rounds.ROUNDS", 2)
     monkeypatch.setattr(Training, "_validate", lambda training: [1, 3, 2, 4][training.step - 1])
     recipe, kept = recipe_for(JOINTS, steps=4, minutes=None, crop_px=32, batch=2), {}
     for seconds in (120, 0):

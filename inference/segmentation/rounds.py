@@ -8,7 +8,9 @@ from inference.segmentation.fitting import ROUNDS, Training
 
 
 def run_round(training: Training) -> Round:
-    """A slow machine ends extra rounds by the clock. None of those may become the best."""
+    """A slow machine ends extra rounds by the clock. Under a budget of steps, none is the best."""
+    if training.recipe.minutes:
+        return training.run_round()
 
     def planned(step: int) -> bool:
         before, after = (floor(n / training.steps * ROUNDS + 1e-9) for n in (step - 1, step))
