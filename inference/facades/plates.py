@@ -54,7 +54,9 @@ def draw_plate(
 
     if photo:
         paled = photo.point(lambda level: level + PALING * (255 - level))
-        image.paste(paled.resize(tuple(size_px.tolist())), (MARGIN_PX, MARGIN_PX))
+        image.paste(
+            paled.resize(tuple(size_px.tolist()), Image.Resampling.NEAREST), (MARGIN_PX, MARGIN_PX)
+        )
     shape(placed(facade.outline_m or UNIT_SQUARE * facade.size), MASONRY)
     for o in facade.openings:
         shape(placed(UNIT_SQUARE * (o.width_m, o.height_m) + (o.x_m, o.y_m)), GLASS)

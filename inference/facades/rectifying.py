@@ -61,7 +61,7 @@ class Perspective:
         coarsest_mm = self.pixel_mm(size_m, photo.size).max(initial=1e-3)
         factor = int(np.clip(1000 / px_a_m / coarsest_mm, 1, 8))
         matrix = np.diag([1, 1, factor]) @ self.matrix @ from_image
-        return photo.reduce(factor).transform(
+        return (photo.reduce(factor) if factor > 1 else photo).transform(
             (width, height),
             Image.Transform.PERSPECTIVE,
             (matrix / matrix[2, 2]).ravel()[:8].tolist(),

@@ -1,4 +1,4 @@
-from django.http import Http404, HttpResponse
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from crackgen.images import UnreadableFile, open_image
@@ -89,12 +89,14 @@ def delete_query(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @allow(ENGINEERS)
-def upload_image(request: UserRequest, pk: int) -> HttpResponse:
+def upload_image(request: UserRequest, pk: int) -> HttpResponse | FileResponse:
     """The upload, encoded afresh: a user's own bytes are never served."""
-    if not (key := _query(request, pk).file):
+    if (found := _query(request, pk)).picture:
+        return storage.jpeg_response(found.picture)
+    if not found.file:
         raise Http404
     try:
-        image = open_image(storage.local_path(key))
+        image = open_image(storage.local_path(found.file))
     except UnreadableFile:
         raise Http404 from None
     image.thumbnail((1200, 1200))

@@ -112,7 +112,7 @@ def test_from_a_skewed_photo_to_a_saved_case(signed_in, new_page, inspect):
 
     follow(page, "See the answer")
     page.get_by_label("over my facade").check()
-    expect(page.locator(".over").first).not_to_have_js_property("naturalWidth", 0)
+    expect(page.locator("img.over").first).not_to_have_js_property("naturalWidth", 0)
     expect(page.locator(".severe")).to_contain_text("BRE 251 category 3")
     inspect(page, "answer")
     with page.expect_download() as download:

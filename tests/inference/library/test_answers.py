@@ -8,10 +8,12 @@ from django.template.loader import render_to_string
 from PIL import Image, ImageDraw
 
 from crackgen import Pattern
+from fissura.errors import Refused
 from fissura.jobs.models import Job
 from inference.library import embedding, stock
+from inference.library.cases.actions import list_case
 from inference.library.findings import Score, suggested
-from inference.library.models import Embedding, Query, Reply
+from inference.library.models import Case, Embedding, Query, Reply
 from inference.registry.versions import active_version, register
 from inference.similarity.cards import STARTER
 from inference.similarity.scoring import score_pair
@@ -201,6 +203,9 @@ def test_the_page_asks_which_way_up_a_bare_grid_lies(engineer, stored, up):
     sent = {"file": SimpleUploadedFile("fe.npy", content.getvalue())}
     page = engineer.post("/queries/", sent, follow=True).text
     assert ("Which way is up?" in page, "Settlement" in page) == (True, False)
+    case = Case.objects.create(title="Barn", cause="Ivy")
+    with pytest.raises(Refused, match="wrong way up"):
+        list_case(case, [Query.objects.get()])
     engineer.post(Query.objects.get().get_absolute_url(), {"up": up})
     assert Query.objects.get().answer["causes"][0]["cause"] == "Settlement at the left side"
 
