@@ -65,7 +65,7 @@ class Training:
 
     def run_round(self) -> Round:
         began, before = time.monotonic(), self.spent_s
-        goal = min(1, (math.floor(self.progress * ROUNDS + 1e-9) + 1) / ROUNDS)
+        goal = min(1, (_rounds_in(self.progress) + 1) / ROUNDS)
         if self.seconds < math.inf:  # A short budget is not to go on validating.
             goal = min(1, max(goal, self.progress + 15 * self.validation_s / self.seconds))
         losses = []
@@ -78,7 +78,8 @@ class Training:
         latest = Round(step=self.step, fit_loss=np.mean(losses), validation_loss=self._validate())
         if not math.isfinite(latest.validation_loss):
             raise Unusable("The training diverged. Try another seed, or another recipe.")
-        if all(latest.validation_loss < past.validation_loss for past in self.history):
+        rivals = [past.validation_loss for past in self.history if self._planned(past)]
+        if self._planned(latest) and all(latest.validation_loss < loss for loss in rivals):
             self.best = deepcopy(self.averaged.state_dict())
         self.history.append(latest)
         self.validation_s = before + time.monotonic() - began - self.spent_s
@@ -101,6 +102,11 @@ class Training:
                 part.load_state_dict(state)
         self.history = [Round(**past) for past in history]
         self.step = self.history[-1].step
+
+    def _planned(self, ended: Round) -> bool:
+        """A slow machine ends extra rounds by the clock. Under a budget of steps, none counts."""
+        before, after = (_rounds_in(step / self.steps) for step in (ended.step - 1, ended.step))
+        return self.seconds < math.inf or after > before
 
     @property
     def _parts(self) -> list[Any]:
@@ -163,6 +169,10 @@ class Training:
 
     def _loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         return loss_of(logits, labels, self.recipe, target_share=self.crops.target_share)
+
+
+def _rounds_in(progress: float) -> int:
+    return math.floor(progress * ROUNDS + 1e-9)
 
 
 def _optimiser(network: Network, recipe: Recipe) -> torch.optim.Optimizer:

@@ -16,7 +16,6 @@ from inference.segmentation.fitting import Training
 from inference.segmentation.kinds import Kind
 from inference.segmentation.networks import build
 from inference.segmentation.recipes import Recipe
-from inference.segmentation.rounds import run_round
 from inference.segmentation.splits import split, unseen
 
 LONGEST_SCORING_S = 12
@@ -69,7 +68,7 @@ class Lesson:
             f"Held out: {len(self.validation):,}, of {shorten(', '.join(held_out), 100)}."
         )
         while not training.done:
-            latest = run_round(training)
+            latest = training.run_round()
             yield (
                 f"Round {len(training.history)}, {training.progress:.0%} done: loss "
                 f"{latest.fit_loss:.3f}, on held-out images {latest.validation_loss:.3f}."

@@ -24,7 +24,6 @@ from inference.segmentation.examples import fingerprint
 from inference.segmentation.fitting import Training
 from inference.segmentation.learning import Lesson
 from inference.segmentation.rasters import Mask
-from inference.segmentation.rounds import run_round
 
 
 class Finding(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
@@ -104,7 +103,7 @@ class DeckExperiment(Study[Finding, Results]):
             [example for bridge in others for example in bridge.fit],
             validation=[example for bridge in others for example in bridge.validation],
         ).training
-        _train(trial, journal, training, partial(run_round, training))
+        _train(trial, journal, training, training.run_round)
         training.averaged.load_state_dict(training.best)
         mask_of = partial(surveyor.by_trained, training.averaged.frozen())
         return self._test(trial, journal, mask_of, steps=training.step)

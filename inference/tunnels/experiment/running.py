@@ -13,7 +13,6 @@ from inference.experiments.trials import Journal, Study, Trial
 from inference.segmentation.learning import Lesson
 from inference.segmentation.networks import Network
 from inference.segmentation.recipes import Recipe
-from inference.segmentation.rounds import run_round
 from inference.tunnels.experiment.design import JOINTS, NOISE_LEVELS, Entry, Scale, entries
 from inference.tunnels.experiment.measuring import correlations, measure
 from inference.tunnels.experiment.preparing import Material
@@ -91,7 +90,7 @@ class TunnelExperiment(Study[Outcome, Results]):
         if weights:
             training.resume(weights)
         while not training.done:
-            latest = run_round(training)
+            latest = training.run_round()
             journal.save_checkpoint(Checkpoint(weights := training.checkpoint()).packed())
             journal.report(
                 f"{entry}: {training.progress:.0%} trained, loss {latest.fit_loss:.3f}, "

@@ -112,7 +112,7 @@ def test_the_round_that_validates_best_is_kept(monkeypatch):
 
 def test_under_a_budget_of_steps_a_round_that_the_clock_ended_is_not_kept(monkeypatch):
     monkeypatch.setattr("inference.segmentation.fitting.LONGEST_ROUND_S", 0)
-    monkeypatch.setattr("inference.segmentation.rounds.ROUNDS", 2)
+    monkeypatch.setattr("inference.segmentation.fitting.ROUNDS", 2)
     lesson, losses = lesson_of(steps=4), iter([0.1, 0.3, 0.2, 0.4])
     monkeypatch.setattr(lesson.training, "_validate", lambda: next(losses))
     weights = [lesson.training.averaged.head.weight.clone() for _ in lesson.follow()]

@@ -31,7 +31,6 @@ from inference.segmentation.fitting import Training
 from inference.segmentation.learning import Lesson
 from inference.segmentation.pairing import pairs_in
 from inference.segmentation.recipes import recipe_for
-from inference.segmentation.rounds import run_round
 from inference.tunnels.experiment import design, running, simulated
 from inference.tunnels.experiment.design import JOINTS, SCALES, Reduction, Scale, entries
 from inference.tunnels.experiment.measuring import correlations, measure
@@ -219,14 +218,13 @@ def test_trials_find_the_same_on_any_workers_and_as_version_0_2_left_them(materi
 
 def test_a_round_that_a_slow_machine_cuts_short_is_never_the_best(material, monkeypatch):
     monkeypatch.setattr(fitting, "ROUNDS", 2)
-    monkeypatch.setattr("inference.segmentation.rounds.ROUNDS", 2)
     monkeypatch.setattr(Training, "_validate", lambda training: [1, 3, 2, 4][training.step - 1])
     recipe, kept = recipe_for(JOINTS, steps=4, minutes=None, crop_px=32, batch=2), {}
     for seconds in (120, 0):
         monkeypatch.setattr(fitting, "LONGEST_ROUND_S", seconds)
         training = Lesson(JOINTS, recipe, material.fit, validation=material.validation).training
         while not training.done:
-            run_round(training)
+            training.run_round()
         kept[len(training.history)] = training.best
     torch.testing.assert_close(kept[2], kept[4], rtol=0, atol=0)
 
