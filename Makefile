@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# pye57 and scikit-image have no build for a later Python.
+PYTHON ?= python$(file < .python-version)
 PORT ?= 8000
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint requirements.lock
@@ -35,12 +36,12 @@ lint: install
 bench: install
 	$(BIN)/python -m benchmarks
 
-# Pins what is installed now. The +cpu suffix is dropped, so that the pin suits any build of torch.
+# Pins what is installed now, but for what differs between the builds of torch.
 lock: install
-	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' | grep -Ev '^(nvidia-|cuda-|triton=)' > requirements.lock
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Fissura needs Python 3.11 or later: make PYTHON=python3.11")'
+	@command -v $(PYTHON) > /dev/null || { echo "Fissura needs $(PYTHON). Install it, or name it: make PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml requirements.lock | $(BIN)/python
@@ -53,7 +54,7 @@ $(BIN)/python:
 	@touch $@ .venv/.installed
 
 node_modules/.package-lock.json: package.json package-lock.json
-	@command -v npm > /dev/null || { echo "Fissura needs Node 20 or later, with npm."; exit 1; }
+	@command -v npm > /dev/null || { echo "Fissura needs Node 26 or later, with npm."; exit 1; }
 	npm ci --no-audit --no-fund
 
 frontend/static/app.js: node_modules/.package-lock.json $(shell find frontend/src -type f)

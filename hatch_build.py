@@ -13,7 +13,7 @@ class BundleFrontEnd(BuildHookInterface):  # type: ignore[type-arg]
             return  # The Makefile builds it, and again whenever it changes.
         if shutil.which("npm") is None:
             raise RuntimeError(
-                "Building Fissura needs Node 20 or later. Install it, or use a wheel."
+                "Building Fissura needs Node 26 or later. Install it, or use a wheel."
             )
         shutil.rmtree(f"{self.root}/frontend/static", ignore_errors=True)
         if not shutil.which("esbuild", path=f"{self.root}/node_modules/.bin"):

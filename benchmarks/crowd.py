@@ -54,7 +54,7 @@ class Browser:
         """The reply, or None after an error."""
         try:
             status, reply = self.server.call(method, path, body, **self.headers)
-        except (OSError, HTTPException):
+        except OSError, HTTPException:
             return None
         return reply if status == 200 else None
 

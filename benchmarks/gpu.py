@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 from unittest import mock
 
 import numpy as np
@@ -35,10 +34,8 @@ from inference.tunnels.starter.__main__ import JOINTS, simulated_examples
 SEED, SHAPE = 821, (2500, 4000)
 STEPS = {"compact": 200, "classic": 3}
 
-Result = TypeVar("Result")
 
-
-def on_both(title: str, work: Callable[[], Result]) -> list[Result]:
+def on_both[Result](title: str, work: Callable[[], Result]) -> list[Result]:
     """The GPU's first run loads its kernels, and is not timed."""
     results: list[Result] = []
     with mock.patch("torch.cuda.is_available", return_value=False):

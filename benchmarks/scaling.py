@@ -78,7 +78,7 @@ def _surveys(folder: Path) -> dict[str, tuple[Path, dict[str, Any]]]:
 @contextmanager
 def _running(
     web: BenchServer, *arguments: str, core: int | None = None
-) -> Iterator["subprocess.Popen[bytes]"]:
+) -> Iterator[subprocess.Popen[bytes]]:
     home = Path(tempfile.mkdtemp(dir=web.home))
     pinning = [] if core is None else ["taskset", "--cpu-list", str(core)]
     process = subprocess.Popen(

@@ -39,7 +39,7 @@ def call(
         return response.status, json.loads(content) if is_json else content
 
 
-def wait_until_up(process: "subprocess.Popen[bytes]", port: int, path: str) -> None:
+def wait_until_up(process: subprocess.Popen[bytes], port: int, path: str) -> None:
     for _ in range(6000):
         with suppress(OSError, HTTPException):
             if call(port, "GET", path)[0] == 200:

@@ -34,7 +34,7 @@ class Daemon:
         if user:
             shutil.chown(self.folder, user)
 
-    def spawn(self, program: str, *arguments: object) -> "subprocess.Popen[bytes]":
+    def spawn(self, program: str, *arguments: object) -> subprocess.Popen[bytes]:
         if not (path := find(program)):
             raise RuntimeError(f"{program} is not installed. Run `make programs`.")
         with (self.folder / "log").open("a") as log:
@@ -57,7 +57,7 @@ class Daemon:
             time.sleep(0.1)
         raise RuntimeError((self.folder / "log").read_text()[-2000:])
 
-    process: "subprocess.Popen[bytes]"
+    process: subprocess.Popen[bytes]
     ending = signal.SIGKILL
 
     def stop(self) -> None:

@@ -1,14 +1,16 @@
 # From the repository's root: docker build --file docker/Dockerfile --target cpu|cuda .
 
-FROM python:3.11-slim-bookworm AS python
+FROM python:3.14-slim-trixie AS python
 ENV PATH=/opt/fissura/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
-FROM node:20-bookworm-slim AS node
+FROM node:26-trixie-slim AS node
 
 FROM python AS wheel
 COPY --from=node /usr/local/bin/node /usr/local/bin/node
 COPY --from=node /usr/local/lib/node_modules/npm /usr/local/lib/node_modules/npm
-RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libatomic1 \
+    && ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm
 COPY . /source
 RUN pip wheel --no-deps --wheel-dir /wheels /source
 

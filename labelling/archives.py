@@ -55,7 +55,7 @@ class Archive:
                 self._known_as[str(tail)].add(name)
                 self._known_as[str(tail.with_suffix(""))].add(name)
 
-    def __enter__(self) -> "Archive":
+    def __enter__(self) -> Archive:
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -8,7 +8,6 @@ import random
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import TypeVar
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -27,7 +26,6 @@ REPEAT_GAP = 15
 TALLIES = ["cursor", "check_cursor", "given", "placed", "repeated", "answered"]
 
 Kind, State = Assignment.Kind, Assignment.State
-Result = TypeVar("Result")
 
 RATER, CAMPAIGN, GROUP = (
     f"SELECT * FROM {model._meta.db_table} WHERE id = %s" for model in (Rater, Campaign, Group)
@@ -77,7 +75,7 @@ def _turn(rater_id: int, campaign_id: int, *, alone: bool) -> Iterator[Rater]:
         sql.change(SAVE_TALLIES, *(getattr(rater, name) for name in TALLIES), rater.pk)
 
 
-def take_turn(rater_id: int, campaign_id: int, act: Callable[[Rater], Result]) -> Result:
+def take_turn[Result](rater_id: int, campaign_id: int, act: Callable[[Rater], Result]) -> Result:
     """Beside the turns of other raters or, if they are in its way, once more after them."""
     try:
         with _turn(rater_id, campaign_id, alone=False) as rater:

@@ -66,7 +66,7 @@ def hold_draft(campaign: Campaign, *, keeping: Collection[str] = ()) -> None:
 
 @transaction.atomic
 def save_draft(
-    campaign: Campaign, *, images: "File[Any] | None" = None, generate: bool = False
+    campaign: Campaign, *, images: File[Any] | None = None, generate: bool = False
 ) -> None:
     """Save a new campaign, or a draft's design. With a zip of images, it will pair those."""
     if campaign.pk:

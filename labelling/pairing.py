@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,8 +19,6 @@ from labelling.models import MAX_PAIRS, Campaign, Item, Pair
 from labelling.questions import PAPER_QUESTIONS
 
 BATCH = 500
-
-Name = TypeVar("Name")
 
 
 def _item(campaign: Campaign, pattern: Pattern) -> Item:
@@ -114,7 +111,9 @@ def pair_images(run: Run, *, campaign_id: int) -> None:
             job.result_url = campaign.get_absolute_url()
 
 
-def even_pairs(names: Sequence[Name], rng: np.random.Generator) -> Iterator[tuple[Name, Name]]:
+def even_pairs[Name](
+    names: Sequence[Name], rng: np.random.Generator
+) -> Iterator[tuple[Name, Name]]:
     """All pairs. In any number of the first, every image appears about equally often.
 
     The images stand in a ring in random order. Neighbours are paired, then those two apart, and

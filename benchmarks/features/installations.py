@@ -64,7 +64,7 @@ class Installation(ExitStack):
         self.running.close()
 
     @cached_property
-    def client(self) -> "Client":
+    def client(self) -> Client:
         from benchmarks.surveys import Client  # It would swell the processes of `of_python`.
 
         return Client(self.server)
@@ -90,7 +90,7 @@ class Installation(ExitStack):
         assert response.history, f"The form at {path} was refused."
         return response.url.removeprefix(self.server.url)
 
-    def database(self) -> "closing[sqlite3.Connection]":
+    def database(self) -> closing[sqlite3.Connection]:
         return closing(sqlite3.connect(sqlite_file(self.server.home / "data"), timeout=30))
 
     def wait_until(self, query: str) -> None:

@@ -24,7 +24,7 @@ class Axis:
     @classmethod
     def of(
         cls, outline: Shape, direction_deg: float | None = None, *, reverse: bool = False
-    ) -> "Axis":
+    ) -> Axis:
         """Without a direction, stations follow the longer side: to the right, or else down."""
         corners = shapely.get_coordinates(shapely.oriented_envelope(outline))
         across, down = max(np.diff(corners, axis=0), key=np.linalg.norm)

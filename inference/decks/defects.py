@@ -38,7 +38,7 @@ class Found:
         np.savez(path, *(np.frombuffer(shape.wkb, np.uint8) for shape in shapes), self.doubts)
 
     @classmethod
-    def load(cls, path: Path) -> "Found":
+    def load(cls, path: Path) -> Found:
         with np.load(path) as file:
             *shapes, doubts = file.values()
         seen, delaminated, classical = (shapely.from_wkb(wkb.tobytes()) for wkb in shapes)

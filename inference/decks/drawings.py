@@ -27,7 +27,7 @@ class Features(NamedTuple):
     colour: int = 7
     """AutoCAD's index."""
 
-    def present(self) -> "Features":
+    def present(self) -> Features:
         """Without those of which nothing lies on the deck."""
         kept = [not shape.is_empty for shape in self.shapes]
         return Features([*compress(self.shapes, kept)], self.table.loc[kept], self.colour)

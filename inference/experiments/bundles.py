@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,6 @@ ARRAY = "\0"
 """The key that marks an array. No name of a file or a structure can be it."""
 ALIGNMENT = 64
 ENDING = struct.Struct("<Q")
-
-Content = TypeVar("Content", bound=BaseModel)
 
 
 def write_bundle(content: BaseModel, path: Path) -> None:
@@ -37,7 +35,7 @@ def write_bundle(content: BaseModel, path: Path) -> None:
         file.write(text.encode() + ENDING.pack(file.tell()))
 
 
-def open_bundle(kind: type[Content], path: Path) -> Content:
+def open_bundle[Content: BaseModel](kind: type[Content], path: Path) -> Content:
     whole = np.memmap(path, mode="c")  # PyTorch takes no array that is read-only.
 
     def mapped(found: dict[str, Any]) -> Any:

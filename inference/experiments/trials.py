@@ -2,12 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from typing import ClassVar, NamedTuple, Protocol
 
 from pydantic import BaseModel
-
-Found = TypeVar("Found", bound=BaseModel)
-Gathered = TypeVar("Gathered", bound=BaseModel)
 
 
 class Trial(NamedTuple):
@@ -52,7 +49,7 @@ class Notes:
         self.progress = progress
 
 
-class Study(ABC, Generic[Found, Gathered]):
+class Study[Found: BaseModel, Gathered: BaseModel](ABC):
     """A dataclass of an experiment's material and settings, which a bundle can carry."""
 
     finding: ClassVar[type[BaseModel]]

@@ -23,10 +23,10 @@ class Origin(models.TextChoices):
 
 
 class CaseQuerySet(models.QuerySet["Case"]):
-    def editable_by(self, user: User) -> "CaseQuerySet":
+    def editable_by(self, user: User) -> CaseQuerySet:
         return self if user.is_admin else self.filter(owner=user)
 
-    def readable_by(self, user: User) -> "CaseQuerySet":
+    def readable_by(self, user: User) -> CaseQuerySet:
         return self.editable_by(user) | self.exclude(state=Case.State.PRIVATE)
 
 
@@ -87,11 +87,11 @@ class CloseUp(models.Model):
 
 
 class QueryQuerySet(models.QuerySet["Query"]):
-    def visible_to(self, user: User) -> "QueryQuerySet":
+    def visible_to(self, user: User) -> QueryQuerySet:
         """Those that the user may also change."""
         return self if user.is_admin else self.filter(models.Q(owner=user) | models.Q(demo=True))
 
-    def readable_by(self, user: User) -> "QueryQuerySet":
+    def readable_by(self, user: User) -> QueryQuerySet:
         return self.visible_to(user) | self.filter(case__in=Case.objects.readable_by(user))
 
 
@@ -210,7 +210,7 @@ class Reply(models.Model):
 
 
 class MarkingQuerySet(models.QuerySet["Marking"]):
-    def visible_to(self, user: User) -> "MarkingQuerySet":
+    def visible_to(self, user: User) -> MarkingQuerySet:
         return self if user.is_admin else self.filter(owner=user)
 
 

@@ -22,7 +22,7 @@ SIDES_M = (0.1, 500.0)
 
 
 def ask(
-    file: "File[Any]", *, by: User | None, case: Case | None = None, top: int = TOP, **options: Any
+    file: File[Any], *, by: User | None, case: Case | None = None, top: int = TOP, **options: Any
 ) -> tuple[Query, Job]:
     """The options are `width_mm`, `size_m`, `inside`, `up` and `demo`."""
     name = (file.name or "pattern")[-250:]

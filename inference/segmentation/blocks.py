@@ -46,7 +46,7 @@ class Blocks:
         yy, xx = self._total(down**2 + 1 / 12), self._total(across**2 + self.lengths**2 / 12)
         return self.areas**2 / (12 * np.sqrt(yy * xx - self._total(down * across) ** 2))
 
-    def overlaps(self, other: "Blocks") -> tuple[NDArray[np.intp], NDArray[np.intp], Values]:
+    def overlaps(self, other: Blocks) -> tuple[NDArray[np.intp], NDArray[np.intp], Values]:
         """For each two blocks that overlap: this one, the other's, and their IoU."""
         # An overlap of two runs starts where one of them starts, and ends with the sooner.
         width = self.numbers.shape[1] + 1
@@ -61,7 +61,7 @@ class Blocks:
         first, second = np.divmod(pairs, max(other.count, 1))
         return first, second, shared / (self.areas[first] + other.areas[second] - shared)
 
-    def ious_with_nearest(self, other: "Blocks") -> Values:
+    def ious_with_nearest(self, other: Blocks) -> Values:
         """Each block's IoU with the one of `other` whose centroid is nearest to its own."""
         ious = np.zeros(self.count)
         if self.count and other.count:

@@ -24,14 +24,14 @@ class Box(NamedTuple):
         """As rasterio takes it."""
         return (self.top, self.bottom), (self.left, self.right)
 
-    def inside(self, outer: "Box") -> tuple[slice, slice]:
+    def inside(self, outer: Box) -> tuple[slice, slice]:
         """Where this lies in an array that holds `outer`."""
         return (
             slice(self.top - outer.top, self.bottom - outer.top),
             slice(self.left - outer.left, self.right - outer.left),
         )
 
-    def grown(self, margin: int, *, within: "Box") -> "Box":
+    def grown(self, margin: int, *, within: Box) -> Box:
         return Box(
             max(self.top - margin, within.top),
             max(self.left - margin, within.left),
@@ -39,7 +39,7 @@ class Box(NamedTuple):
             min(self.right + margin, within.right),
         )
 
-    def at_least(self, side: int, *, within: "Box") -> "Box":
+    def at_least(self, side: int, *, within: Box) -> Box:
         """Grown evenly to this size, and moved to stay inside a box that starts at 0."""
         spans = []
         for start, length, room in zip(self[:2], self.shape, within.shape, strict=True):
@@ -49,7 +49,7 @@ class Box(NamedTuple):
         (top, bottom), (left, right) = spans
         return Box(top, left, bottom, right)
 
-    def aligned(self, stride: int) -> "Box":
+    def aligned(self, stride: int) -> Box:
         """The least box around this whose edges are multiples of the stride."""
         return Box(
             self.top - self.top % stride,
@@ -58,14 +58,14 @@ class Box(NamedTuple):
             self.right + -self.right % stride,
         )
 
-    def carried(self, source: "Box", target: "Box") -> "Box":
+    def carried(self, source: Box, target: Box) -> Box:
         """The same place in another size of the raster."""
         down, across = target.bottom / source.bottom, target.right / source.right
         return Box(
             *(round(edge * step) for edge, step in zip(self, (down, across) * 2, strict=True))
         )
 
-    def pieces(self, height: int, width: int) -> Iterator["Box"]:
+    def pieces(self, height: int, width: int) -> Iterator[Box]:
         for top, left in product(
             range(self.top, self.bottom, height), range(self.left, self.right, width)
         ):

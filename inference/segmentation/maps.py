@@ -47,7 +47,7 @@ class Mapped(NamedTuple):
         return file.getvalue()
 
     @classmethod
-    def load(cls, path: Path) -> "Mapped":
+    def load(cls, path: Path) -> Mapped:
         with np.load(path) as file:
             box, *arrays = file.values()
         arrays[3:] = (plane.astype(np.float32) for plane in arrays[3:])

@@ -42,7 +42,7 @@ class Network(nn.Module):
             return self.drops[layer](features)
         return features * keeps[layer][:, :, None, None]
 
-    def frozen(self) -> "Network":
+    def frozen(self) -> Network:
         """A copy for prediction. Batch norm is folded into the weights, so it cannot vary."""
         network = deepcopy(self).eval().requires_grad_(False)
         for layer in network.modules():

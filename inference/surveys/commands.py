@@ -5,7 +5,7 @@ import re
 import shutil
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django.core.exceptions import ValidationError
 
@@ -18,10 +18,8 @@ from fissura.outputs import drafts_for, require_writable
 from inference.surveys.models import Survey
 from inference.tunnels.units import PIXELS_MM, UNITS
 
-AnySurvey = TypeVar("AnySurvey", bound=Survey)
 
-
-class SurveyCommand(FissuraCommand, Generic[AnySurvey]):
+class SurveyCommand[AnySurvey: Survey](FissuraCommand):
     """Its methods import what is slow to import, which --help should not wait for."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -58,7 +56,7 @@ class SurveyCommand(FissuraCommand, Generic[AnySurvey]):
             return where
         try:
             self._finish(survey)
-        except (Refused, KeyboardInterrupt):
+        except Refused, KeyboardInterrupt:
             survey.refresh_from_db()
             if not survey.facts:  # Once it has a map, somebody may be reviewing it.
                 changing.delete_survey(survey)

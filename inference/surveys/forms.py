@@ -90,7 +90,7 @@ class ZoneForm(forms.ModelForm):  # type: ignore[type-arg]
             ]
         try:
             corners = shapely.get_coordinates(shapely.Polygon(found["outline"]))
-        except (TypeError, ValueError, KeyError, shapely.errors.ShapelyError):
+        except TypeError, ValueError, KeyError, shapely.errors.ShapelyError:
             raise forms.ValidationError(NO_OUTLINE) from None
         if not (abs(corners) < 1e12).all():
             raise forms.ValidationError(NO_OUTLINE)

@@ -135,7 +135,7 @@ def launch_tuning(survey: Survey, *, by: User | None) -> Job:
 
 
 def import_lines(
-    survey: Survey, *, by: User, file: "File[Any]", width_px: float, replace: bool, over: str
+    survey: Survey, *, by: User, file: File[Any], width_px: float, replace: bool, over: str
 ) -> Job:
     name = file.name or ""
     options: dict[str, Any] = {"name": name, "width_px": width_px, "replace": replace}

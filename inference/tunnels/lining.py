@@ -95,7 +95,7 @@ class Lining:
         np.savez(path, format=FORMAT, **parts)
 
     @classmethod
-    def load(cls, path: Path) -> "Lining":
+    def load(cls, path: Path) -> Lining:
         with np.load(path) as file:
             parts = {name: file[name][()] for name in file if name != "format"}
         line, surface = (

@@ -28,13 +28,13 @@ def rating_columns(sheet: Sheet, taken: set[int | None]) -> tuple[list[int], lis
     return columns, [f"Left out, because they hold no ratings: {skipped}."] if skipped else []
 
 
-def is_summary(sheet: Sheet) -> "pd.Series[bool]":
+def is_summary(sheet: Sheet) -> pd.Series[bool]:
     """Totals and means stand among a table's last rows."""
     first = sheet.cells[0]
     return first.tail(5).map(key).isin(headings.SUMMARY).reindex(first.index, fill_value=False)
 
 
-def image_names(sheet: Sheet, items: "pd.Series[str]") -> dict[str, list[str]]:
+def image_names(sheet: Sheet, items: pd.Series[str]) -> dict[str, list[str]]:
     first, second = sheet.find(*headings.FIRST_IMAGE), sheet.find(*headings.SECOND_IMAGE)
     if first is None or second is None:
         return {}

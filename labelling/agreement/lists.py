@@ -83,12 +83,12 @@ def _item_columns(sheet: Sheet, rater: int) -> list[int]:
     )
 
 
-def _names(texts: "pd.Series[str]") -> "pd.Series[str]":
+def _names(texts: pd.Series[str]) -> pd.Series[str]:
     """Without the apostrophe that keeps a spreadsheet from running a name as a formula."""
     return texts.str.removeprefix("'")
 
 
-def _same_spelling(texts: "pd.Series[str]") -> "pd.Series[str]":
+def _same_spelling(texts: pd.Series[str]) -> pd.Series[str]:
     """Names that differ only in letter case are one name, spelt as it first appears."""
     spelt = pd.Series(texts.unique(), dtype=texts.dtype)
     names = _names(spelt)

@@ -27,7 +27,7 @@ class TableError(ValueError):
 @dataclass(frozen=True)
 class Question:
     name: str
-    answers: "pd.DataFrame"
+    answers: pd.DataFrame
     """Columns `item`, `rater` and `value`, in the order given. NaN is "I cannot say"."""
     ordered: bool = True
     """False where the values only stand for labels whose order is not known."""

@@ -44,7 +44,7 @@ def is_rating(text: str) -> bool:
     return number(text) is not None or is_blank(text)
 
 
-def numeric_share(texts: "pd.Series[str]") -> float | None:
+def numeric_share(texts: pd.Series[str]) -> float | None:
     """The share of the filled cells that hold numbers, or None if none is filled."""
     counts = {str(text): n for text, n in texts.value_counts().items() if not is_blank(str(text))}
     total = sum(counts.values())
@@ -53,7 +53,7 @@ def numeric_share(texts: "pd.Series[str]") -> float | None:
     )
 
 
-def _off_scale(values: "pd.Series[float]") -> set[float]:
+def _off_scale(values: pd.Series[float]) -> set[float]:
     """On a short scale, the few values that lie far from it: slips, totals and codes such as 99."""
     low, high = values.quantile([0.15, 0.85], interpolation="nearest")
     reach = max(2 * (high - low), 6)

@@ -16,7 +16,7 @@ def _span(low: float | None = None, high: float | None = None) -> str:
 def _table(heading: list[str], rows: list[list[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(heading, *rows, strict=True)]
     for row in [heading, *rows]:
-        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+        yield "  " + "  ".join(map(str.ljust, row, widths, strict=True)).rstrip()
     yield ""
 
 

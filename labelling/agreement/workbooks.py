@@ -37,7 +37,7 @@ def workbook_rows(path: Path, *, most_bytes: int, preamble: int) -> Iterator[tup
                 if line > LAST_LINE:  # openpyxl makes up every row above one with a high number.
                     raise TableError(DAMAGED)
                 yield line, ["" if v is None else normalize("NFC", str(v).strip()) for v in values]
-    except (TableError, MemoryError, FileNotFoundError):
+    except TableError, MemoryError, FileNotFoundError:
         raise
     except Exception as error:  # openpyxl has no exception of its own for a damaged part.
         raise TableError(DAMAGED) from error

@@ -31,7 +31,7 @@ def is_export(sheet: Sheet) -> bool:
 def read_export(sheet: Sheet) -> Ratings:
     """A question for each task that offers choices, kept apart by workflow and by wording."""
 
-    def column(*keys: str, required: bool = True) -> "pd.Series[str]":
+    def column(*keys: str, required: bool = True) -> pd.Series[str]:
         if (found := sheet.find(*keys)) is not None:
             return sheet.cells[found]
         if required:

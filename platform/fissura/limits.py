@@ -19,10 +19,10 @@ def too_large(limit_bytes: int) -> str:
     return f"It is larger than the limit of {limit_bytes / 2**20:g} MB. Send a smaller file."
 
 
-def at_most(limit_bytes: int) -> Callable[["File[Any]"], None]:
+def at_most(limit_bytes: int) -> Callable[[File[Any]], None]:
     """A validator for an uploaded file."""
 
-    def validate(file: "File[Any]") -> None:
+    def validate(file: File[Any]) -> None:
         if file.size > limit_bytes:
             raise ValidationError(too_large(limit_bytes))
 

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.csp import CSP
 from django.utils.functional import SimpleLazyObject, lazystr
 
 from fissura import stacks
@@ -71,7 +72,7 @@ MIDDLEWARE = [
     "fissura.accounts.proxies.see_past_proxies",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "fissura.limits.RefuseOddRequests",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -107,7 +108,6 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 DATABASES = {"default": stacks.database(env.str("DATABASE_URL", ""), HOME)}
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 OBJECT_STORE: str = env.str("FISSURA_STORAGE_URL", "")
 STORAGES = stacks.storages(OBJECT_STORE, HOME)
 try:
@@ -142,24 +142,22 @@ AXES_DISABLE_ACCESS_LOG = True  # The audit trail has sign-ins, and can anonymis
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 PASSWORD_RESET_TIMEOUT = 2 * 3600
 AUDIT_WORDING = "fissura.site.wording.WORDING"
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": ["'self'"],
-        "img-src": ["'self'", "data:", "blob:"],
-        "style-src": ["'self'", "'unsafe-inline'"],  # Plotly writes styles into the page.
-        "object-src": ["'none'"],
-        "base-uri": ["'none'"],
-        "form-action": ["'self'"],
-        "frame-ancestors": ["'none'"],
-    }
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "img-src": [CSP.SELF, "data:", "blob:"],
+    "style-src": [CSP.SELF, CSP.UNSAFE_INLINE],  # Plotly writes styles into the page.
+    "object-src": [CSP.NONE],
+    "base-uri": [CSP.NONE],
+    "form-action": [CSP.SELF],
+    "frame-ancestors": [CSP.NONE],
 }
 
-SENDS_EMAIL = bool(env.str("FISSURA_EMAIL_URL", ""))
+SENDS_EMAIL = bool(_email_url := env.str("FISSURA_EMAIL_URL", ""))
 if SENDS_EMAIL and not PUBLIC_URL:
     raise ImproperlyConfigured("FISSURA_EMAIL_URL needs FISSURA_URL, for the links in the mails.")
-vars().update(env.email_url_config(env.str("FISSURA_EMAIL_URL", "") or "dummymail://"))
+if SENDS_EMAIL:
+    MAILERS = {"default": stacks.mailer(_email_url)}
 DEFAULT_FROM_EMAIL = env.str("FISSURA_EMAIL_FROM", f"fissura@{urlsplit(PUBLIC_URL).hostname}")
-EMAIL_TIMEOUT = 10
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

@@ -1,4 +1,4 @@
-"""The database, the broker and the file store: embedded, or the servers that a team's URLs name."""
+"""The database, the broker and the file store, embedded or as URLs name them, and the mailer."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -94,3 +94,13 @@ def broker(url: str, home: Path) -> Settings:
         # Kombu would otherwise accept any certificate.
         "CELERY_BROKER_USE_SSL": url.startswith("rediss:") and {"ssl_cert_reqs": "required"},
     }
+
+
+def mailer(url: str) -> Settings:
+    example = "smtp+tls://USER:PASSWORD@HOST:587"
+    _require("FISSURA_EMAIL_URL", url, example, "smtp", "smtps", "smtp+tls", "smtp+ssl")
+    named = Env.email_url_config(url)
+    names = {"host": "HOST", "port": "PORT", "use_tls": "USE_TLS", "use_ssl": "USE_SSL"}
+    names |= {"username": "HOST_USER", "password": "HOST_PASSWORD"}
+    options = {option: named.get(f"EMAIL_{name}") for option, name in names.items()}
+    return {"BACKEND": named["EMAIL_BACKEND"], "OPTIONS": options | {"timeout": 10}}

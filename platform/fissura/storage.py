@@ -33,7 +33,7 @@ RESERVE_BYTES = 64 * 2**20
 """Files leave this much of the disk to the database, so that ratings and edits still fit."""
 
 
-def store(folder: str, content: "File[Any] | bytes", *, like: str = "") -> str:
+def store(folder: str, content: File[Any] | bytes, *, like: str = "") -> str:
     """Save the content under a new key, which takes its extension from the name `like`."""
     _save(key := _new_key(folder, like), content)
     return key
@@ -44,7 +44,7 @@ def _new_key(folder: str, like: str) -> str:
     return f"{folder}/{uuid4().hex}{suffix[0] if suffix else ''}"
 
 
-def _save(key: str, content: "File[Any] | bytes") -> None:
+def _save(key: str, content: File[Any] | bytes) -> None:
     file = ContentFile(content) if isinstance(content, bytes) else content
     if settings.OBJECT_STORE:
         default_storage.save(key, file)

@@ -85,7 +85,7 @@ def test_the_starter_is_small_says_that_it_is_simulated_and_predicts_new_ratings
     network = load_network(STARTER)
     first, second = network.embed(examples.rasters)[examples.pairs.T]
     predicted = network.scores(np.linalg.norm(first - second, axis=2))
-    assert min(map(r_squared, examples.means().T, predicted.T)) > 0.75
+    assert min(map(r_squared, examples.means().T, predicted.T, strict=True)) > 0.75
     assert (predicted <= network.scores(np.zeros((1, 3), np.float32))).all()
     chances = network.probabilities(torch.rand(50, 3) * 4).detach()
     assert chances.min() >= 0

@@ -16,6 +16,7 @@ from django.utils import timezone
 from benchmarks.server import free_port
 from fissura.accounts.actions import invite, invite_first_admin, issue_token
 from fissura.accounts.models import Invitation, User
+from fissura.stacks import mailer
 from inference.registry.models import ModelVersion
 from tests.support import PASSWORD, make_campaign
 
@@ -207,8 +208,7 @@ def inbox(settings):
 
     server = Controller(Handler(), hostname="127.0.0.1", port=free_port())
     settings.SENDS_EMAIL, settings.PUBLIC_URL = True, "https://fissura.example"
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
+    settings.MAILERS = {"default": mailer(f"smtp://127.0.0.1:{server.port}")}
     server.start()
     yield mails
     server.stop()
@@ -250,7 +250,7 @@ def test_an_account_is_mailed_one_password_link_a_quarter_of_an_hour(engineer, i
 def test_links_are_still_shown_when_the_mail_server_is_down(admin, inbox, settings):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        settings.EMAIL_PORT = closed.getsockname()[1]
+        settings.MAILERS = {"default": mailer(f"smtp://127.0.0.1:{closed.getsockname()[1]}")}
         page = admin.post(
             "/people/", {"note": "ann@uni.example", "role": "engineer"}
         ).content.decode()

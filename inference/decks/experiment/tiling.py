@@ -19,7 +19,7 @@ class Tiles(NamedTuple):
     def number(self) -> int:
         return len(self.grey)
 
-    def chosen(self, which: NDArray[Any]) -> "Tiles":
+    def chosen(self, which: NDArray[Any]) -> Tiles:
         return Tiles(self.grey[which], self.labels[which])
 
 

@@ -60,14 +60,14 @@ def mentioned_in(text: str) -> list[Units]:
     return [units for units in UNITS if units in letters]
 
 
-def celsius(values: "Floats", units: Units) -> "Floats":
+def celsius(values: Floats, units: Units) -> Floats:
     """NaN for what no camera reads, such as a border of 0 K that the file does not declare."""
     gain, offset = TO_CELSIUS[units]
     degrees = values.astype(np.float64) * gain + offset
     return np.where((degrees > ZERO_K + 1) & (degrees < 3000), degrees, np.nan).astype(np.float32)
 
 
-def infer(sample: "Floats", name: str, *, whole: bool, picture: bool) -> Units:
+def infer(sample: Floats, name: str, *, whole: bool, picture: bool) -> Units:
     """`whole` is for a file of integers, and `picture` for a format made to be looked at."""
     marks = np.quantile(sample[sample != 0] if sample.any() else sample, [0.02, 0.5, 0.98])
     scenes = {units: marks * gain + offset for units, (gain, offset) in TO_CELSIUS.items()}
@@ -96,7 +96,7 @@ def infer(sample: "Floats", name: str, *, whole: bool, picture: bool) -> Units:
     )
 
 
-def require_plausible(sample: "Floats", units: Units, name: str) -> None:
+def require_plausible(sample: Floats, units: Units, name: str) -> None:
     gain, offset = TO_CELSIUS[units]
     median_c = np.median(sample[sample != 0] if sample.any() else sample) * gain + offset
     if not -80 < median_c < 200:

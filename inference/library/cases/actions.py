@@ -87,7 +87,7 @@ def add_elevation(case: Case, query: Query, *, name: str) -> None:
     save_case(case)
 
 
-def store_close_up(photo: "File[Any]", *, caption: str = "") -> CloseUp:
+def store_close_up(photo: File[Any], *, caption: str = "") -> CloseUp:
     """Unsaved, and without its case."""
     name = photo.name or "Photo"
     picture, _ = store_picture(photo.open(), name=name, longest_px=CLOSE_UP_PX)
@@ -100,7 +100,7 @@ def _require_room(case: Case, photos: int) -> None:
         raise Refused(f"A case may hold {MOST_CLOSE_UPS} photos. Remove some first.")
 
 
-def add_close_ups(case: Case, photos: Sequence["File[Any]"], *, caption: str = "") -> None:
+def add_close_ups(case: Case, photos: Sequence[File[Any]], *, caption: str = "") -> None:
     """All of them, or none."""
     _require_room(case, len(photos))
     close_ups: list[CloseUp] = []

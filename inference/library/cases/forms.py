@@ -56,7 +56,7 @@ class ElevationForm(forms.Form):
 
 
 class FilingForm(ElevationForm):
-    case: "forms.ModelChoiceField[Case]" = forms.ModelChoiceField(
+    case: forms.ModelChoiceField[Case] = forms.ModelChoiceField(
         None, required=False, empty_label="A new case"
     )
     title = forms.CharField(label="Title of a new case", max_length=150, required=False)
@@ -78,7 +78,7 @@ class CloseUpForm(PhotosForm):
 
 
 class ListingForm(forms.Form):
-    elevations: "forms.ModelMultipleChoiceField[Query]" = forms.ModelMultipleChoiceField(
+    elevations: forms.ModelMultipleChoiceField[Query] = forms.ModelMultipleChoiceField(
         None,
         label="Elevations that show the cause",
         widget=forms.CheckboxSelectMultiple,

@@ -30,7 +30,7 @@ def _start(query: Query, tracing: Tracing, *, by: User, **fields: Any) -> Query:
     return query
 
 
-def start_tracing(photo: "File[Any] | None", *, by: User, case: Case | None = None) -> Query:
+def start_tracing(photo: File[Any] | None, *, by: User, case: Case | None = None) -> Query:
     """On a photo, or on a blank facade."""
     query = Query(owner=case.owner if case else by, case=case, name="Drawn facade", top=TOP)
     if photo is None:

@@ -14,7 +14,7 @@ from inference.library.models import Marking
 JOB = "inference.library.markings.jobs.mark"
 
 
-def start_marking(photo: "File[Any]", *, kind: str, pixel_mm: float | None, by: User) -> Job:
+def start_marking(photo: File[Any], *, kind: str, pixel_mm: float | None, by: User) -> Job:
     name = (photo.name or "Photo")[-250:]
     job = new_job(
         JOB,

@@ -7,7 +7,7 @@ so it runs on any worker, even if the material came from folders on another mach
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -26,10 +26,8 @@ from inference.registry.refusing import refusing
 
 FOLDER = "material"
 
-AnyStudy = TypeVar("AnyStudy", bound=Study[Any, Any])
 
-
-class Prepared(BaseModel, Generic[AnyStudy], arbitrary_types_allowed=True):
+class Prepared[AnyStudy: Study[Any, Any]](BaseModel, arbitrary_types_allowed=True):
     study: AnyStudy
     threads: int
     """Of the machine that prepared it."""
@@ -39,7 +37,7 @@ class Prepared(BaseModel, Generic[AnyStudy], arbitrary_types_allowed=True):
     """That version's checkpoint of the next trial."""
 
 
-def carry_out(
+def carry_out[AnyStudy: Study[Any, Any]](
     run: Run, kind: type[AnyStudy], prepare: Callable[[Path], AnyStudy], *, data: str
 ) -> tuple[AnyStudy, list[Any]]:
     """The study and its findings. As `fan_out` does, it ends the attempt until all are in.
@@ -74,7 +72,7 @@ def attempt(run: Run, *, kind: str, material: str, trial: list[Any], first: bool
     return finding.model_dump_json().encode()
 
 
-def _prepared(
+def _prepared[AnyStudy: Study[Any, Any]](
     run: Run, kind: type[AnyStudy], prepare: Callable[[Path], AnyStudy]
 ) -> Prepared[AnyStudy]:
     with storage.scratch() as scratch:
@@ -90,11 +88,11 @@ def _prepared(
     return prepared
 
 
-def _opened(kind: type[AnyStudy], key: str) -> Prepared[AnyStudy]:
+def _opened[AnyStudy: Study[Any, Any]](kind: type[AnyStudy], key: str) -> Prepared[AnyStudy]:
     return open_bundle(_class_for(kind), storage.local_path(key))
 
 
-def _class_for(kind: type[AnyStudy]) -> type[Prepared[AnyStudy]]:
+def _class_for[AnyStudy: Study[Any, Any]](kind: type[AnyStudy]) -> type[Prepared[AnyStudy]]:
     return Prepared[kind]  # type: ignore[valid-type]
 
 

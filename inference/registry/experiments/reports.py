@@ -14,7 +14,8 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """For a terminal: titles to the left, and figures to the right."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return [
-        "  ".join([title.ljust(first), *map(str.rjust, cells, widths)]) for title, *cells in rows
+        "  ".join([title.ljust(first), *map(str.rjust, cells, widths, strict=True)])
+        for title, *cells in rows
     ]
 
 

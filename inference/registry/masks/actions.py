@@ -21,7 +21,7 @@ from inference.segmentation.recipes import recipe_for
 
 
 def new_upload(
-    dataset: DataSet, *, images: Sequence["File[Any]"], masks: Sequence["File[Any]"], by: User
+    dataset: DataSet, *, images: Sequence[File[Any]], masks: Sequence[File[Any]], by: User
 ) -> Job:
     """The files go into one bundle, which is the job's to keep or discard."""
     with TemporaryFile() as file:

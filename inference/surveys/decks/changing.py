@@ -138,7 +138,7 @@ def split(deck: Deck, kind: str, cuts: Collection[float], *, by: User) -> None:
 
 
 def lay_picture(
-    deck: Deck, file: "File[Any]", corners: Sequence[Sequence[float]] | None, *, by: User
+    deck: Deck, file: File[Any], corners: Sequence[Sequence[float]] | None, *, by: User
 ) -> Job:
     key, title = storage.store("scans", file, like=file.name or ""), "Place the picture"
     options: dict[str, Any] = {"name": file.name, "corners": corners}

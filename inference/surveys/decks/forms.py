@@ -67,7 +67,7 @@ class DrawnForm(forms.Form):
             rings = [
                 np.array(ring, float).reshape(-1, 2) for ring in self.cleaned_data["drawn"] or []
             ]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise forms.ValidationError(NO_OUTLINE) from None
         if not all((abs(ring) < 1e9).all() for ring in rings):
             raise forms.ValidationError(NO_OUTLINE)

@@ -83,7 +83,7 @@ class Deck(Survey):
         return self.facts["units"] != "grey"
 
     @property
-    def site(self) -> "Site":
+    def site(self) -> Site:
         from rasterio.transform import Affine  # Slow to import, and most commands need none.
 
         from inference.decks.sites import Site
@@ -197,7 +197,7 @@ class Sounding(models.Model):
 
 
 class FlightQuerySet(models.QuerySet["Flight"]):
-    def visible_to(self, user: User) -> "FlightQuerySet":
+    def visible_to(self, user: User) -> FlightQuerySet:
         return self if user.is_admin else self.filter(owner=user)
 
 

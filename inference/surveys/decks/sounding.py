@@ -54,7 +54,7 @@ def record_soundings(deck: Deck, found: Sequence[Sounded], *, by: User, source: 
 
 
 @refusing()
-def import_soundings(deck: Deck, file: "File[Any]", *, rest_solid: bool, by: User) -> int:
+def import_soundings(deck: Deck, file: File[Any], *, rest_solid: bool, by: User) -> int:
     """A chain drag records only what rang hollow. Returns how many there were."""
     name = file.name or ""
     with storage.scratch() as folder:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import isnan, prod
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from django.db.models import F
@@ -28,7 +28,6 @@ UNDIVIDED_TILES = 2
 """A survey of no more than this many whole tiles' area is not worth sharing out."""
 REMEMBERED = 4
 
-Study = TypeVar("Study")
 _studies: dict[object, tuple[Raster, Any]] = {}
 
 
@@ -38,7 +37,7 @@ def model_of(assessment: Assessment) -> Model:
     return load_model(storage.local_path(assessment.version.file))
 
 
-def remembered(assessment: Assessment, raster: Raster, study: Callable[[], Study]) -> Study:
+def remembered[Study](assessment: Assessment, raster: Raster, study: Callable[[], Study]) -> Study:
     """Levelling a raster can read all of it, so a worker does that once, and not for each tile.
 
     What it remembers reads from the raster as it is now open. No file stays open between jobs.

@@ -9,16 +9,16 @@ from inference.surveys.models.survey import Survey
 
 
 class PatchQuerySet(models.QuerySet["Patch"]):
-    def assessed(self) -> "PatchQuerySet":
+    def assessed(self) -> PatchQuerySet:
         return self.filter(assessed_px__gt=0)
 
-    def unchecked(self) -> "PatchQuerySet":
+    def unchecked(self) -> PatchQuerySet:
         return self.assessed().exclude(latest__checked=True)
 
-    def checked(self) -> "PatchQuerySet":
+    def checked(self) -> PatchQuerySet:
         return self.assessed().filter(latest__checked=True)
 
-    def in_random_order(self) -> "PatchQuerySet":
+    def in_random_order(self) -> PatchQuerySet:
         """A patch comes early in proportion to its area (Efraimidis and Spirakis, 2006)."""
         return self.annotate(turn=models.F("lot") / models.F("assessed_px")).order_by("turn")
 

@@ -23,7 +23,7 @@ MAIN_ZONE = "Main lining"
 
 
 class SurveyQuerySet(models.QuerySet["Survey"]):
-    def linings(self) -> "SurveyQuerySet":
+    def linings(self) -> SurveyQuerySet:
         return self.exclude(source=Survey.Source.THERMAL)
 
 
@@ -137,7 +137,7 @@ class Survey(Filed):
         return Box(0, 0, *self.facts["shape"])
 
     @property
-    def frame(self) -> "Frame":
+    def frame(self) -> Frame:
         from inference.tunnels.frames import Frame  # Slow to import, and most commands need none.
 
         start_m, top_m = (

@@ -8,7 +8,7 @@ from inference.surveys.models.survey import Survey
 
 
 class UploadQuerySet(models.QuerySet["Upload"]):
-    def unfinished(self) -> "UploadQuerySet":
+    def unfinished(self) -> UploadQuerySet:
         return self.filter(received__lt=models.F("size"))
 
 

@@ -91,7 +91,7 @@ class Style:
     deformation_mm: float = 0
     deformation_m: float = 2
     """The length of a bulge."""
-    repair: "Style | None" = None
+    repair: Style | None = None
     repaired: float = 0.1
     """The share of the wall in each 5 m that is rebuilt in the style `repair`."""
 
@@ -109,7 +109,7 @@ class Style:
     """Shares without data: in patches, and in single pixels."""
     cables_per_m: float = 0
 
-    def unscanned(self) -> "Style":
+    def unscanned(self) -> Style:
         """The wall itself, without a scanner's faults."""
         return replace(
             self,

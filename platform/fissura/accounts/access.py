@@ -1,7 +1,7 @@
 """Access is denied by default: a page or an API view is closed until it names its roles."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
@@ -11,8 +11,6 @@ from django.utils.deprecation import MiddlewareMixin
 from rest_framework.permissions import BasePermission
 
 from fissura.accounts.models import Role, User
-
-View = TypeVar("View", bound=Callable[..., Any])
 
 ADMINS = (Role.ADMIN,)
 ENGINEERS = (Role.ENGINEER, Role.ADMIN)
@@ -27,7 +25,7 @@ class UserRequest(HttpRequest):
     user: User
 
 
-def allow(roles: tuple[Role | None, ...]) -> Callable[[View], View]:
+def allow[View: Callable[..., Any]](roles: tuple[Role | None, ...]) -> Callable[[View], View]:
     def mark(view: View) -> View:
         vars(view)["roles"] = roles
         return view

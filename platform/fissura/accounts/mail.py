@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from django.conf import settings
-from django.core.mail import EmailMessage, get_connection
+from django.core.mail import EmailMessage, mailers
 
 from fissura.accounts.models import INVITATION_LIFE, Invitation
 
@@ -19,7 +19,7 @@ def send_invitations(invitations: Sequence[tuple[Invitation, str]], *, purpose: 
         return sent
     purpose = " ".join(purpose.split())
     try:
-        with get_connection() as connection:
+        with mailers.default as mailer:
             for invitation, path in addressed:
                 body = (
                     f"{invitation.created_by} invites you to {purpose}.\n\n"
@@ -27,7 +27,7 @@ def send_invitations(invitations: Sequence[tuple[Invitation, str]], *, purpose: 
                     f"{settings.PUBLIC_URL}{path}\n"
                 )
                 subject = f"Invitation to {purpose}"
-                EmailMessage(subject, body, to=[invitation.email], connection=connection).send()
+                mailer.send_messages([EmailMessage(subject, body, to=[invitation.email])])
                 sent.add(invitation.pk)
     except OSError as error:
         logger.warning("An invitation could not be mailed: %s", error)

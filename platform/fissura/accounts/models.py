@@ -22,7 +22,7 @@ class Role(models.TextChoices):
 
 
 class Users(BaseUserManager["User"]):
-    def get_by_natural_key(self, username: str | None) -> "User":
+    def get_by_natural_key(self, username: str | None) -> User:
         """Phones capitalise the first letter, so names match in any letter case."""
         return self.get(username__iexact=username)
 
@@ -72,7 +72,7 @@ def new_secret() -> tuple[str, str]:
 
 
 class InvitationQuerySet(models.QuerySet["Invitation"]):
-    def usable(self) -> "InvitationQuerySet":
+    def usable(self) -> InvitationQuerySet:
         return self.filter(used_at=None, created_at__gt=timezone.now() - INVITATION_LIFE)
 
 

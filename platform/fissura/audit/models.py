@@ -30,7 +30,7 @@ def _refuse(*args: Any, **options: Any) -> NoReturn:
 class EventQuerySet(models.QuerySet["Event"]):
     update = delete = _refuse
 
-    def older_than(self, event: "Event") -> "EventQuerySet":
+    def older_than(self, event: Event) -> EventQuerySet:
         return self.filter(at__lte=event.at).exclude(at=event.at, pk__gte=event.pk)
 
 

@@ -61,7 +61,7 @@ def _record(name: str, wording: Wording, change: Change, event: Event, *, failed
         text = wording.text if isinstance(wording.text, str) else wording.text(change)
         text = text.format(**change._asdict())
         account = wording.account(change)
-    except (KeyError, AttributeError, ObjectDoesNotExist, Error):
+    except KeyError, AttributeError, ObjectDoesNotExist, Error:
         # It stopped before it had made what the wording names, or that has gone meanwhile.
         text, account, failed = f"Began a change through {name}", None, True
     if account and not account.assesses:

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from datetime import datetime, timedelta
 from pathlib import Path
 from threading import Thread
-from typing import IO, TypeVar
+from typing import IO
 from uuid import uuid4
 
 from django.conf import settings
@@ -20,7 +20,6 @@ KEPT = timedelta(days=1)
 LOCKS = 64
 PATIENCE_S = 0.2
 
-Response = TypeVar("Response")
 _deferring = ContextVar("deferring", default=False)
 
 
@@ -51,7 +50,7 @@ def fetched(key: str) -> Path:
     return path
 
 
-def deferred(respond: Callable[[], Response]) -> Response | HttpResponse:
+def deferred[Response](respond: Callable[[], Response]) -> Response | HttpResponse:
     """202, if the response needs a file that is not here yet. It is then fetched meanwhile.
 
     A map's tiles are all asked for at once, and would otherwise hold every web thread.

@@ -37,18 +37,18 @@ class Priority(models.IntegerChoices):
 
 
 class JobQuerySet(models.QuerySet["Job"]):
-    def visible_to(self, user: User) -> "JobQuerySet":
+    def visible_to(self, user: User) -> JobQuerySet:
         whole = self.filter(parent=None)
         return whole if user.is_admin else whole.filter(owner=user)
 
-    def unfinished(self) -> "JobQuerySet":
+    def unfinished(self) -> JobQuerySet:
         return self.filter(state__in=UNFINISHED)
 
-    def waiting(self) -> "JobQuerySet":
+    def waiting(self) -> JobQuerySet:
         """In the order to take them. By number, a job of few parts overtakes one of many."""
         return self.filter(state=State.QUEUED).order_by("priority", "number", "pk")
 
-    def locked(self) -> list["Job"]:
+    def locked(self) -> list[Job]:
         """The lock is as weak as an update's, so that rows which refer to these do not wait."""
         return list(self.select_for_update(no_key=True).order_by("pk"))
 
@@ -132,7 +132,7 @@ class Job(models.Model):
     def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
         return Job.objects.filter(pk=self.pk).delete()
 
-    def lock_parent(self) -> "Job | None":
+    def lock_parent(self) -> Job | None:
         """A transaction that ends a part begins with this, so that parts end one at a time."""
         found = Job.objects.filter(pk=self.parent_id).locked() if self.parent_id else []
         return found[0] if found else None
@@ -167,7 +167,7 @@ class Job(models.Model):
         return [dict(row) for row in taken.values("worker").annotate(**counts).order_by("worker")]
 
     @property
-    def whole_log(self) -> "models.QuerySet[LogLine]":
+    def whole_log(self) -> models.QuerySet[LogLine]:
         """With its parts' lines, but for a failure, which the parent repeats."""
         of_parts = LogLine.objects.filter(job__parent=self).exclude(
             job__state=State.FAILED, text=models.F("job__message")

@@ -9,7 +9,7 @@ SILENCE = timedelta(seconds=5 * PULSE_S)
 
 
 class ProcessQuerySet(models.QuerySet["Process"]):
-    def alive(self) -> "ProcessQuerySet":
+    def alive(self) -> ProcessQuerySet:
         return self.filter(heard_at__gt=Now() - SILENCE)
 
 

@@ -15,9 +15,7 @@ from inference.decks.thermal.units import Units
 JOB = "inference.surveys.decks.flights.jobs.convert"
 
 
-def start_converting(
-    frames: list["File[Any]"], *, match: str, units: Units | None, by: User
-) -> Job:
+def start_converting(frames: list[File[Any]], *, match: str, units: Units | None, by: User) -> Job:
     """`frames` are a camera's files, or one zip of them."""
     first, *others = frames
     name = str(first.name)[-200:] + f" and {len(others):,} more" * bool(others)
@@ -38,11 +36,11 @@ def outstanding(user: User) -> JobQuerySet:
     return Job.objects.filter(function=JOB, owner=user).exclude(state=State.DONE)
 
 
-def is_zip(file: "File[Any]") -> bool:
+def is_zip(file: File[Any]) -> bool:
     return PurePath(file.name or "").suffix.lower() == ".zip"
 
 
-def _store_as_zip(files: list["File[Any]"]) -> str:
+def _store_as_zip(files: list[File[Any]]) -> str:
     if is_zip(files[0]):
         return storage.store("uploads", files[0], like=".zip")
     with storage.scratch() as folder, (folder / "frames.zip").open("w+b") as bundle:

@@ -32,7 +32,7 @@ class FramesForm(forms.Form):
         required=False,
     )
 
-    def clean_frames(self) -> list["File[Any]"]:
+    def clean_frames(self) -> list[File[Any]]:
         files = self.cleaned_data["frames"]
         if len(files) > 1 and any(map(is_zip, files)):
             raise forms.ValidationError("Send one zip by itself, or else frames and no zip.")

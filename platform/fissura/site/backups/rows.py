@@ -24,7 +24,7 @@ def tables(apps: Apps) -> list[type[Model]]:
     return [model for model in models if model._meta.managed and not model._meta.proxy]
 
 
-def columns(model: type[Model]) -> list["Field[Any, Any]"]:
+def columns(model: type[Model]) -> list[Field[Any, Any]]:
     return [field for field in model._meta.local_fields if field.concrete and not field.generated]
 
 
