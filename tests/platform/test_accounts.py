@@ -247,6 +247,12 @@ def test_an_account_is_mailed_one_password_link_a_quarter_of_an_hour(engineer, i
     assert len(inbox) == 2
 
 
+def test_no_password_link_is_mailed_or_promised_without_a_mail_server(engineer, mailoutbox):
+    User.objects.update(email="ann@uni.example")
+    page = Client().post("/password/", {"email": "ann@uni.example"}, follow=True).text
+    assert (mailoutbox, "on its way" in page) == ([], False)
+
+
 def test_links_are_still_shown_when_the_mail_server_is_down(admin, inbox, settings):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -162,6 +162,8 @@ class ForgottenPassword(PasswordResetView):
         return super().get_context_data(sends_email=settings.SENDS_EMAIL, **kwargs)
 
     def form_valid(self, form: Any) -> HttpResponse:
+        if not settings.SENDS_EMAIL:
+            return self.form_invalid(form)
         # The link is never built from the Host header, which whoever sends the form can choose.
         self.extra_email_context = {"public_url": settings.PUBLIC_URL}
         messages.success(
