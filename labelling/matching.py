@@ -61,7 +61,9 @@ def rater_keys(ratings: Ratings, campaign: Campaign) -> dict[str, str]:
     stored = {r.name: r.source_key for r in Rater.objects.filter(campaign=campaign.pk or 0)}
     return {
         name: stored.get(name)
-        or salted_hmac("rater", ratings.identities.get(name, name).casefold()).hexdigest()
+        or salted_hmac(
+            "rater", ratings.identities.get(name, name).casefold(), algorithm="sha1"
+        ).hexdigest()
         for question in ratings.questions
         for name in question.answers["rater"].unique()
     }
