@@ -52,8 +52,10 @@ def load_model(path: Path, *, name: str = "") -> Model:
 
 def start_from_imagenet(network: Network) -> None:
     """The weights are fetched once, and kept in Hugging Face's cache."""
-    from huggingface_hub import hf_hub_download  # Slow to import, and seldom needed.
+    from huggingface_hub import constants, hf_hub_download  # Slow to import, and seldom needed.
 
+    # The setting is often made huge to mean no limit, and then overflows as it connects.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
     try:
         path = hf_hub_download(IMAGENET, "model.safetensors")
     except OSError as error:

@@ -111,7 +111,7 @@ CASES = {
     "photo pixels.png": (lambda p: png(9000, 9000), "80,000,000 pixels"),
     "photo more-pixels.png": (lambda p: png(2**20, 2**20), "80,000,000 pixels"),
     "photo pixels.tif": (lambda p: tiff(9000, 9000), "80,000,000 pixels"),
-    "photo tile.tif": (lambda p: tiff(8, 8, tile=20_000), "not an image"),
+    "photo tile.tif": (lambda p: tiff(8, 8, tile=20_000), "80,000,000 pixels"),
     "raster pixels.png": (lambda p: png(200_000, 200_000), "20,000,000,000 pixels"),
     "raster pixels.tif": (lambda p: tiff(200_000, 200_000, tile=1024), "20,000,000,000 pixels"),
     "raster side.tif": (lambda p: tiff(8, 10**9, tile=1024), "20,000,000 a side"),

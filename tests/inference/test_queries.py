@@ -110,7 +110,8 @@ def test_what_else_engineers_draw_is_neither_crack_nor_opening(tmp_path, extra):
         "roof": [(160, 300), (650, 90), (1140, 300), (160, 300)],
         "border": [(20, 20), (1280, 20), (1280, 780), (20, 780), (20, 20)],
     }
-    pen.line(lines.get(extra, []), "black", 3)
+    if extra in lines:
+        pen.line(lines[extra], "black", 3)
     (ImageOps.invert(image) if extra == "dark theme" else image).save(tmp_path / "wall.png")
     pattern = read_pattern(tmp_path / "wall.png")
     (crack,), (window,) = pattern.cracks, pattern.facade.openings

@@ -37,7 +37,7 @@ def repository(tmp_path_factory, pytestconfig):
 
 @pytest.mark.parametrize(("source", "command"), [("wheel", "serve"), ("git", "web")])
 def test_an_installed_copy_serves_pages_and_answers_queries(repository, tmp_path, source, command):
-    venv.create(tmp_path / "venv")
+    venv.create(tmp_path / "venv", symlinks=True)
     # A path in a .pth file brings the dependencies, but not the editable Fissura among them.
     (packages,) = tmp_path.glob("venv/lib/*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))

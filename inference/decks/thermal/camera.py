@@ -108,7 +108,8 @@ def read_tags(path: Path) -> CameraTags:
         return CameraTags(
             dict(tags),
             tags.get_ifd(IFD.Exif),
-            tags.get_ifd(IFD.GPSInfo),
+            # A camera without GPS may point this at its other tags.
+            {tag: value for tag, value in tags.get_ifd(IFD.GPSInfo).items() if tag in GPS},
             xmp if isinstance(xmp, bytes) else str(xmp).encode(),
             getattr(picture, "applist", []),
             picture.size,

@@ -262,7 +262,7 @@ UNRECORDED = [
     *(f"fissura {name}" for name in ("serve", "web", "worker")),
     # These leave the installation as it is, but for stocking a new one.
     *(f"fissura {name}" for name in ("agreement", "patterns", "query", "evaluate", "segment")),
-    *(f"fissura {name}" for name in ("thermal", "unroll", "backup")),
+    *(f"fissura {name}" for name in ("thermal", "unroll", "backup", "check")),
     *(f"fissura {name}" for name in ("restore", "move")),  # They add to the trail that they bring.
 ]
 WORDING: dict[str, Wording | None] = {

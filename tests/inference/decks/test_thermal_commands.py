@@ -88,7 +88,8 @@ def test_frames_keep_the_tags_that_stitching_needs(fissura, data, tmp_path):
         result = tmp_path / "tiffs" / f"{source.stem}.tif"
         with Image.open(source) as before, Image.open(result) as after:
             old, new = before.getexif(), after.getexif()
-            assert new.get_ifd(IFD.GPSInfo) == old.get_ifd(IFD.GPSInfo)
+            position = {} if source == handheld else old.get_ifd(IFD.GPSInfo)
+            assert new.get_ifd(IFD.GPSInfo) == position
             assert new.get(Base.Make) == old.get(Base.Make)
             for tag in (Base.FocalLength, Base.DateTimeOriginal):
                 assert new.get_ifd(IFD.Exif).get(tag) == old.get_ifd(IFD.Exif).get(tag)

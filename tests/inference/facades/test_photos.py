@@ -45,7 +45,7 @@ def test_a_sketch_in_heic_is_read_even_under_the_name_of_a_jpeg(tmp_path):
     pen.rectangle((25, 25, 425, 145), None, "black", 2)
     pen.line((77, 25, 157, 97), "black", 2)
     (tmp_path / "IMG_1.jpg").write_bytes(heic(sketch))
-    assert len(read_facade(tmp_path / "IMG_1.jpg").cracks) == 1
+    assert len(read_facade(tmp_path / "IMG_1.jpg").pattern.cracks) == 1
 
 
 def test_a_plain_wall_is_laid_over_a_gabled_one_below_its_eaves():

@@ -45,11 +45,15 @@ def labels_of(tmp_path, mask_file):
         ("a.jpg", PICTURE.convert("CMYK"), {"quality": 100}),
         ("a.tif", PICTURE.convert("CMYK"), {}),
         ("a.png", PICTURE.convert("RGBA"), {}),
-        ("a.png", PICTURE.quantize(), {}),
+        ("a.png", PICTURE.quantize(method=Image.Quantize.MEDIANCUT), {}),
         ("a.webp", PICTURE, {"lossless": True}),
         ("a.bmp", PICTURE, {}),
         ("a.tif", PICTURE.convert("CMYK").rotate(90, expand=True), {"exif": TURNED}),
-        ("a.png", PICTURE.quantize().rotate(90, expand=True), {"exif": TURNED}),
+        (
+            "a.png",
+            PICTURE.quantize(method=Image.Quantize.MEDIANCUT).rotate(90, expand=True),
+            {"exif": TURNED},
+        ),
         *(
             (f"a.{suffix}", PICTURE.rotate(90, expand=True), {"exif": TURNED} | options)
             for suffix, options in (
