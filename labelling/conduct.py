@@ -25,7 +25,7 @@ def conduct_of(campaign: Campaign, frame: pd.DataFrame) -> dict[str, Conduct]:
     times = frame.groupby("rater")["seconds"].agg(["median", "count"])
     limit_s = max(RUSHED_S, RUSHED_SHARE * times["median"].median())
     keys = [question.key for question in campaign.asked]
-    gold = frame[frame["kind"] == Assignment.Kind.GOLD]
+    gold = frame[frame["kind"].isin([Assignment.Kind.GOLD])]
     golden = campaign.pairs.filter(answers__isnull=False, role=Pair.Role.GOLD)
     known = pd.DataFrame.from_dict(dict(golden.values_list("number", "answers")), "index")
     errors = (gold[keys] - known.reindex(index=gold["pair"], columns=keys).to_numpy(float)).abs()

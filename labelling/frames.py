@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db.models import Count, F, QuerySet, Sum, TextField
+from django.db.models import Count, F, Q, QuerySet, Sum, TextField
 from django.db.models.functions import Cast
+from django.db.models.lookups import Exact
 
 from fissura import storage
 from labelling.agreement.ratings import CHOSEN, Question, Ratings
@@ -20,6 +21,8 @@ from labelling.questions import CampaignQuestion
 
 COLUMNS = ["pair", "rater", "group", "kind", "seconds", "stratum"]
 MANY_RATINGS, MANY_RATERS = 5000, 20
+RECENT = 2000
+"""Up to so many of the installation's latest ratings are read again after each new one."""
 
 
 def current_ratings() -> QuerySet[Any]:
@@ -39,9 +42,11 @@ def is_large(campaign: Campaign) -> bool:
 
 
 def live_frame(campaign: Campaign) -> pd.DataFrame:
-    # A changed answer is a new row. Counting this campaign's alone would cost a third of the read.
-    tally = Rating.objects.count(), Rating.objects.values_list("pk", "created_at").last()
-    frame = _read_ratings(campaign, (*tally, campaign.chosen_count, *campaign.asked))
+    last = Rating.objects.values_list("pk", flat=True).last() or 0
+    cut = last - last % RECENT
+    earlier, recent = _ratings_in(campaign, 0, cut), _ratings_in(campaign, cut, None)
+    frame = pd.concat([earlier[~earlier["id"].isin(recent["id"])], recent])
+    frame = frame.sort_values("id", kind="stable", ignore_index=True)
     raters = campaign.raters.select_related("group")
     named = frame.assign(
         group=frame["rater"].map({rater.pk: str(rater.group or "") for rater in raters}),
@@ -50,10 +55,26 @@ def live_frame(campaign: Campaign) -> pd.DataFrame:
     return named[[*COLUMNS, *(question.key for question in campaign.asked)]]
 
 
-@lru_cache(maxsize=2)
-def _read_ratings(campaign: Campaign, state: object) -> pd.DataFrame:
-    """With raters by id. It is kept while `state` stays, since reading takes half of a report."""
-    ratings = current_ratings().filter(assignment__pair__campaign=campaign)
+def _ratings_in(campaign: Campaign, after: int, up_to: int | None) -> pd.DataFrame:
+    """Those with such ids, and with raters by id. Reading takes half of a report, so they are kept.
+
+    A changed answer is a new row. Counting this campaign's alone would cost a third of the read.
+    """
+    span = Q(pk__gt=after) if up_to is None else Q(pk__gt=after, pk__lte=up_to)
+    stored = Rating.objects.filter(span)
+    tally = stored.count(), stored.values_list("pk", "created_at").last()
+    owned = _owned_by(campaign) if after else Q(assignment__pair__campaign=campaign)
+    return _read(campaign, span & owned, (*tally, campaign.chosen_count, *campaign.asked))
+
+
+def _owned_by(campaign: Campaign) -> Q:
+    """For a few ratings. Adding 0 keeps the database from walking the campaign's whole index."""
+    return Q(Exact(F("assignment__pair__campaign") + 0, campaign.pk))
+
+
+@lru_cache(maxsize=4)
+def _read(campaign: Campaign, wanted: Q, state: object) -> pd.DataFrame:
+    ratings = current_ratings().filter(wanted)
     rows = ratings.values_list(
         "assignment",
         "assignment__pair__number",
@@ -63,23 +84,20 @@ def _read_ratings(campaign: Campaign, state: object) -> pd.DataFrame:
         "assignment__pair__stratum",
         "text",
     )
-    frame = pd.DataFrame(
-        list(rows), columns=["id", "pair", "rater", "kind", "seconds", "stratum", "text"]
-    )
-    frame = frame.sort_values("id", ignore_index=True).drop(columns="id")
+    types = {"id": int, "pair": int, "rater": int, "kind": str, "seconds": float, "stratum": str}
+    frame = pd.DataFrame(list(rows), columns=[*types, "text"]).astype(types)
+    frame = frame.sort_values("id", ignore_index=True)
     codes, texts = pd.factorize(frame.pop("text"))
     questions = campaign.asked
     values = np.array([values_in(text, questions) for text in texts], float)
     answers = pd.DataFrame(
         values.reshape(-1, len(questions))[codes], columns=[question.key for question in questions]
     )
-    return frame.astype({"seconds": float}).join(answers)
+    return frame.join(answers)
 
 
 def latest_comments(campaign: Campaign, count: int) -> QuerySet[Rating]:
-    commented = Rating.objects.filter(current=True).exclude(comment="")
-    # Adding 0 keeps the database from walking the campaign's index: comments are far fewer.
-    owned = commented.alias(owner=F("assignment__pair__campaign") + 0).filter(owner=campaign.pk)
+    owned = Rating.objects.filter(_owned_by(campaign), current=True).exclude(comment="")
     return owned.select_related("assignment__rater", "assignment__pair").order_by("-pk")[:count]
 
 
@@ -101,12 +119,12 @@ def first_sights(frame: pd.DataFrame) -> pd.DataFrame:
 
 def fair_sample(frame: pd.DataFrame) -> pd.DataFrame:
     """Without the pairs that a model chose."""
-    return frame[frame["stratum"] != CHOSEN]
+    return frame[~frame["stratum"].isin([CHOSEN])]
 
 
 def as_ratings(frame: pd.DataFrame, questions: list[CampaignQuestion]) -> Ratings:
     """What counts toward agreement."""
-    rows = fair_sample(frame[frame["kind"] != Assignment.Kind.GOLD])
+    rows = fair_sample(frame[~frame["kind"].isin([Assignment.Kind.GOLD])])
     who = pd.DataFrame({"item": rows["pair"], "rater": rows["rater"].astype("category")})
     members = rows.drop_duplicates("rater")
     return Ratings(

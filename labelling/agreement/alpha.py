@@ -31,13 +31,17 @@ class Reliability:
         item = (np.cumsum(sizes > 1) - 1)[item[self.pairable]]
         self.code, self.scale = pd.factorize(np.asarray(values, float)[self.pairable], sort=True)
         self.items = int(item.max(initial=-1)) + 1
-        ones = np.ones(len(item), np.uint64)
-        counts = sparse.csr_array((ones, (item, self.code)), (self.items, len(self.scale)))
         salt = np.random.default_rng(0).integers(2**64, size=len(self.scale), dtype=np.uint64)
-        _, first, profile, self.weights = np.unique(
-            counts @ salt, return_index=True, return_inverse=True, return_counts=True
+        np.add.at(digests := np.zeros(self.items, np.uint64), item, salt[self.code])
+        profile, distinct = pd.factorize(digests, sort=True)
+        self.weights, self.profile = np.bincount(profile), profile[item]
+        example = np.empty(len(distinct), np.intp)
+        example[profile] = np.arange(self.items)
+        shown = example[self.profile] == item
+        self.profiles = sparse.csr_array(
+            (np.ones(shown.sum()), (self.profile[shown], self.code[shown])),
+            (len(distinct), len(self.scale)),
         )
-        self.profiles, self.profile = counts[first].astype(float), profile[item]
 
     def alpha(self, level: Level) -> float | None:
         """None unless some item was rated twice and the ratings of such items vary."""
@@ -69,11 +73,10 @@ class Reliability:
         lost = (np.ones(len(losses)), (np.arange(len(losses)), code))
         lesser = self.profiles[source] - sparse.csr_array(lost, (len(losses), len(self.scale)))
         profiles = sparse.vstack([self.profiles, lesser], "csr")
-        rater, kept = raters[self.pairable], len(self.weights)
-        moves = (
-            np.repeat([-1.0, 1.0], len(rater)),
-            (np.r_[rater, rater], np.r_[self.profile, kept + loss]),
-        )
+        keys, times = np.unique_counts(raters[self.pairable] * len(losses) + loss)
+        rater, loss = np.divmod(keys, len(losses))
+        columns = np.r_[source[loss], len(self.weights) + loss]
+        moves = np.r_[-times, times], (np.r_[rater, rater], columns)
         changes = sparse.csr_array(moves, (count, profiles.shape[0]))
         weights, step = np.pad(self.weights, (0, len(losses))), 1 + BLOCK // profiles.shape[0]
         return np.concatenate(

@@ -16,7 +16,7 @@ from inference.registry.versions import register
 from inference.similarity.cards import STARTER
 from labelling.conduct import conduct_of
 from labelling.forms.campaigns import DesignForm
-from labelling.frames import live_frame
+from labelling.frames import live_frame, values_in
 from labelling.images import image_of
 from labelling.models import Campaign, Item, Rater, Rating
 from labelling.raters import anonymise, join, set_standard
@@ -289,6 +289,18 @@ def test_ratings_are_read_again_only_when_they_have_changed(db):
     campaign.raters.update(active=True)
     answer(first, ANSWERS | {"pattern": 0}, revision=2)
     assert [*live_frame(campaign)["pattern"]] == [0, 2]
+
+
+def test_a_new_rating_makes_only_the_recent_ones_be_read_again(db):
+    campaign = make_campaign(2)
+    (rater,) = add_raters(campaign, 1)
+    first, _ = rate(rater, answers=ANSWERS)
+    with patch("labelling.frames.RECENT", Rating.objects.last().pk):
+        live_frame(campaign)
+        answer(first, ANSWERS | {"pattern": 0}, revision=2)
+        with patch("labelling.frames.values_in", wraps=values_in) as parsing:
+            assert [*live_frame(campaign)["pattern"]] == [0, 2]
+    assert parsing.call_count == 1
 
 
 def test_the_train_page_says_beforehand_what_is_missing(admin):
