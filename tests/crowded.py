@@ -9,6 +9,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from shapely import Point, box
 
+from benchmarks.deferring import UPDATE, asks_again
 from fissura.accounts.actions import invite, issue_token
 from fissura.accounts.models import User
 from fissura.audit.models import Event
@@ -30,6 +31,13 @@ def another(row, **changes):
     twin._state.adding = True
     for name, value in changes.items():
         setattr(twin, name, value)
+    twin.save()
+    return twin
+
+
+def another_survey(survey, **changes):
+    twin = another(survey, assessment=None, **changes)
+    twin.assessment = another(survey.assessment, survey=twin)
     twin.save()
     return twin
 
@@ -56,12 +64,12 @@ def lengthen_lists(made, count):
         another(made.listed_case.entries.first(), case=case, elevation=elevation)
         another(made.experiment, snapshot=made.snapshot)
         another(made.dataset)
+        another(made.marking, owner=owner)
+        another(made.flight, owner=owner)
         for version in (made.model, made.mortar):
             another(version, active=False)
         for survey in (made.survey, made.deck):
-            twin = another(survey, owner=owner, assessment=None)
-            twin.assessment = another(survey.assessment, survey=twin)
-            twin.save()
+            twin = another_survey(survey, owner=owner)
             another(made.survey_job, subject=twin.subject, owner=owner)
 
 
@@ -110,6 +118,8 @@ class Page(NamedTuple):
     status: int
     kind: str
     queries: int
+    update: bool
+    """Whether it is the second request of a page that fetches its figures after it shows."""
 
 
 def walk(made, targets):
@@ -119,11 +129,13 @@ def walk(made, targets):
         client = admin if "admin" in target.readers else rater
         client = client if RANKS[target.route] else stranger
         path = target.path + QUERIES.get(target.route, "")
-        with CaptureQueriesContext(connection) as queries:
-            response = client.get(path)
-            response.getvalue()
-        if response.status_code != 405:
+        for update in (False, True):
+            with CaptureQueriesContext(connection) as queries:
+                response = client.get(path, headers=UPDATE if update else {})
+                content = response.getvalue()
+            count, session = len(queries), client.session.session_key
             kind = response.get("Content-Type", "").partition(";")[0]
-            yield Page(
-                target, path, client.session.session_key, response.status_code, kind, len(queries)
-            )
+            if response.status_code != 405:
+                yield Page(target, path, session, response.status_code, kind, count, update)
+            if not asks_again(content):
+                break

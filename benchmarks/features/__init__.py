@@ -24,9 +24,13 @@ PARTS = {
     "import": "tables:import_table",
     "export": "tables:export",
     "training": "similarity:train",
+    "choosing": "similarity:choose",
     "scoring": "similarity:score",
     "queries": "queries:ask",
     "cases": "queries:import_cases",
+    "tracing": "photos:trace",
+    "marking": "photos:mark",
+    "masks": "masks:learn",
     "segment": "segmenting:segment_map",
     "unroll": "tunnels:unroll_scan",
     "tunnel": "tunnels:survey",
@@ -62,7 +66,7 @@ def main(names: Sequence[str] = ()) -> None:
                 timings.print_rows([*part(usual)], [*part(tenfold)])
         if "pages" in chosen:
             with going_on_after("pages"):
-                pages.print_table(pages.visit(usual), pages.visit(tenfold))
+                pages.print_tables(pages.visit(usual), pages.visit(tenfold))
     minutes = (time.monotonic() - began) / 60
     print(f"\nThe run took {minutes:.1f} minutes on {os.cpu_count()} cores.")
     if failed:

@@ -1,6 +1,7 @@
 """Making patterns and campaigns, and rating."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import cycle, islice
 
 from benchmarks.features.costs import Contest, of_command, of_python
@@ -54,10 +55,15 @@ def _drawing(count: int, first_seed: int) -> Contest:
     return draw, None
 
 
+@cache
+def raters(site: Installation) -> dict[str, Client]:
+    """By interface. The page also leases pairs ahead, and fetches both pictures."""
+    by_page, by_api = site.server.add_raters(site.campaign, 2)
+    client = partial(Client, site.server, site.campaign)
+    return {"Page": client(by_page, as_page=True), "API": client(by_api)}
+
+
 def rate(site: Installation) -> Iterator[Timing]:
-    """The page also leases pairs ahead, and fetches both pictures."""
-    tokens = site.server.add_raters(site.campaign, 2)
-    for interface, token in zip(("Page", "API"), tokens, strict=True):
-        rater = Client(site.server, site.campaign, token, as_page=interface == "Page")
+    for interface, rater in raters(site).items():
         given = f"A campaign of {PAIRS * site.scale:,} pairs"
         yield Timing("One rating", given, interface, site.cost(rater.rate, times=RATINGS))

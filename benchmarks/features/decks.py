@@ -1,10 +1,12 @@
 """Thermal frames, and a deck: its survey, its rulings and its report."""
 
+import shutil
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 from benchmarks.features import surveying
@@ -18,7 +20,7 @@ from inference.decks.thermal.converting import export_temperatures
 FRAMES, FRAME_PX, ZERO_C = 5, (512, 640), 273.15
 WIDTH_PX, LENGTH_PX, PIXEL_MM = 416, 2000, 20
 LAYERS = ("heat", "probability", "risk")
-RULINGS = 5
+RULINGS, SOUNDINGS = 5, 30
 
 
 def convert(site: Installation) -> Iterator[Timing]:
@@ -30,6 +32,9 @@ def convert(site: Installation) -> Iterator[Timing]:
         kelvin = celsius + ZERO_C + rng.normal(0, 0.05, FRAME_PX)
         Image.fromarray((100 * kelvin).astype(np.uint16)).save(folder / f"{number}.tif")
     what = "Thermal conversion", f"{count} frames of {FRAME_PX[1]} x {FRAME_PX[0]} px"
+    archive = Path(shutil.make_archive(str(folder), "zip", folder))
+    start = partial(site.submit, "/decks/frames/", {}, frames=archive)
+    yield Timing(*what, "Page", site.cost_with_jobs(start))
     yield Timing(*what, "Command", of_command(site.server, "thermal", folder, "--out", "converted"))
     yield Timing(*what, "Python", of_python(_converting, folder), "Pillow, told the units")
 
@@ -75,14 +80,30 @@ def survey(site: Installation) -> Iterator[Timing]:
 
 def rule(site: Installation) -> Iterator[Timing]:
     page = surveyed(site).page
-    defects = iter(site.client.call("GET", f"/api{page}defects/")["defects"])
+    found = site.client.call("GET", f"/api{page}defects/")["defects"]
+    defects = iter(found)
 
     def confirm() -> None:
         defect = next(defects)
         ruling = {"action": "confirm", "defect": defect["id"], "base": defect["base"]}
         site.client.call("POST", f"/api{page}defects/", ruling)
 
-    given = "That survey"
+    given = f"That survey, with {len(found)} defects"
     yield Timing("A deck's tile", given, "Page", surveying.tile(site, page, _shape(site), LAYERS))
+    given = "The same"
     yield Timing("A ruling", given, "Page, API", site.cost(confirm, times=RULINGS))
-    yield Timing("A deck's report", given, "Page, API", surveying.report(site, page))
+    send = partial(site.submit, f"{page}soundings/", {"tool": "file"}, **{"file-file": _taps(site)})
+    yield Timing("Importing soundings", f"{SOUNDINGS * site.scale} taps", "Page", site.cost(send))
+    yield Timing("A deck's report", "That survey", "Page, API", surveying.report(site, page))
+
+
+def _taps(site: Installation) -> Path:
+    rng, count = np.random.default_rng(site.seed), SOUNDINGS * site.scale
+    width_m, length_m = np.array(_shape(site)) * PIXEL_MM / 1000
+    columns = {
+        "station": length_m * rng.uniform(0.05, 0.9, count),
+        "offset": width_m * rng.uniform(0.1, 0.7, count),
+        "result": rng.choice(["hollow", "solid"], count),
+    }
+    pd.DataFrame(columns).round(2).to_csv(path := site.folder / "soundings.csv", index=False)
+    return path

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import requests
 
+from benchmarks.deferring import UPDATE, asks_again
 from benchmarks.features import costs
 from benchmarks.measuring import PYTHONPATH, BenchServer
 from benchmarks.server import cpu_seconds
@@ -23,7 +24,7 @@ SEED = 270_106
 """Nothing was tuned on it, nor on those that follow it."""
 PAIRS, RATED_PAIRS = 4000, 3334
 CSRF = "x" * 32
-PATIENCE_S = 1800
+PATIENCE_S = 900
 IDLE_SHARE = 0.15
 FAILURES = "SELECT id, title, message FROM jobs_job WHERE state = 'failed'"
 
@@ -84,14 +85,22 @@ class Installation(ExitStack):
         return response
 
     def submit(self, path: str, fields: dict[str, Any], **files: Path) -> str:
-        """Sends a page's form, and returns the path of the page that follows, once that is in."""
+        """Sends a page's form, and returns the path of the next page, once all of it is in."""
         sent = {name: (file.name, file.read_bytes()) for name, file in files.items()}
         response = self.request("POST", path, data=fields, files=sent)
         assert response.history, f"The form at {path} was refused."
-        return response.url.removeprefix(self.server.url)
+        following = response.url.removeprefix(self.server.url)
+        if asks_again(response.content):
+            self.request("GET", following, headers=UPDATE)
+        return following
 
     def database(self) -> closing[sqlite3.Connection]:
         return closing(sqlite3.connect(sqlite_file(self.server.home / "data"), timeout=30))
+
+    def active_model(self, kind: str) -> int:
+        with self.database() as database:
+            query = "SELECT id FROM registry_modelversion WHERE active AND kind = ?"
+            return int(database.execute(query, [kind]).fetchone()[0])
 
     def wait_until(self, query: str) -> None:
         """It asks the database, which disturbs the server less than asking for a page would."""

@@ -4,6 +4,7 @@ import json
 import re
 
 from django.conf import settings
+from django.db import transaction
 
 from inference.surveys.decks.models import Deck
 from inference.surveys.models import Survey
@@ -39,11 +40,22 @@ def print_pages(
             for each in found
         ]
     crowded.lengthen_parts(made, parts)
+    _survey_before(made.deck)
     patterns = {name: pattern for name, pattern, *_ in routes()}
     pages = [
-        (_address(patterns[page.target.route]), *page[1:]) for page in crowded.walk(made, found)
+        page._replace(target=None)._asdict() | {"address": _address(patterns[page.target.route])}
+        for page in crowded.walk(made, found)
     ]
     print(json.dumps(pages))
+
+
+@transaction.atomic
+def _survey_before(deck: Deck) -> None:
+    """An earlier survey with every second defect, so that there is growth to show."""
+    deck.earlier = earlier = crowded.another_survey(deck)
+    for defect in deck.defects.all()[::2]:
+        crowded.another(defect, deck=earlier, latest=None)
+    deck.save()
 
 
 def _address(pattern: str) -> str:

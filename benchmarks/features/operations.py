@@ -16,7 +16,9 @@ def start(site: Installation) -> Iterator[Timing]:
         return
     processes = psutil.Process(site.server.process.pid).children(recursive=True)
     peak = max(peak_bytes(Path(f"/proc/{each.pid}/status").read_text()) for each in processes)
-    yield Timing("First start", "An empty folder", "Command", Cost(site.first_start, peak))
+    yield Timing(
+        "First start", "An empty folder, `--no-demo`", "Command", Cost(site.first_start, peak)
+    )
     for command in ("--help", "segment --help"):
         cost = of_command(site.server, *command.split(), times=3)
         yield Timing(f"`fissura {command}`", "", "Command", cost)

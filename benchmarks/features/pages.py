@@ -1,57 +1,103 @@
-"""The table of pages: all that answers a GET, with its time and its count of queries."""
+"""The tables of pages: all that answers a GET, with its time and its count of queries."""
 
 import json
+import statistics
 from functools import partial
+from itertools import batched, chain
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from benchmarks.deferring import UPDATE
 from benchmarks.features.installations import Installation
 from benchmarks.features.timings import duration
 from benchmarks.measuring import row, seconds, table
 
 ROWS, PARTS = 30, 4
 """Added to each list of the installation, and to each list of one campaign, case or survey."""
-LAPS, SLOW_S = 3, 1
-KINDS = {
-    "text/html": "Page",
-    "application/json": "JSON",
-    "image/png": "Image",
-    "image/jpeg": "Image",
-}
+LAPS, SLOW_S, QUICK_S = 3, 1, 0.05
+KINDS = {"html": "Page", "json": "JSON", "png": "Image", "jpeg": "Image"}
 
 
 class Visit(NamedTuple):
-    kind: str
+    gives: str
     queries: int
     first_seconds: float
     seconds: float
 
 
-def visit(site: Installation) -> dict[str, Visit]:
-    """The slowest of each route. The server is stopped while rows are added and queries counted."""
-    large = {"campaign": site.campaign}
-    for name, module in {"survey": "tunnels", "deck": "decks"}.items():
-        large[name] = resolve_name(f"{__package__}.{module}:surveyed")(site).pk
-    large["table"] = resolve_name(f"{__package__}.tables:upload")(site).split("/")[2]
-    resolve_name(f"{__package__}.queries:grow_library")(site)
+def _made(name: str, site: Installation) -> Any:
+    """The other parts' modules are imported late, as they would swell those of `of_python`."""
+    return resolve_name(f"{__package__}.{name}")(site)
+
+
+def _listed(site: Installation) -> list[dict[str, Any]]:
+    """The server is stopped while rows are added and queries counted."""
+    large = {
+        "campaign": site.campaign,
+        "survey": _made("tunnels:surveyed", site).pk,
+        "deck": _made("decks:surveyed", site).pk,
+        "table": _made("tables:upload", site).split("/")[2],
+    }
+    _made("queries:grow_library", site)
     site.stop()
     call = f"print_pages({ROWS * site.scale}, {PARTS * site.scale}, **{large})"
     listed = site.server.python(f"from {__package__}.listing import print_pages; {call}")
     site.start()
-    visits = {}
-    for pattern, path, session, status, kind, queries in json.loads(listed):
-        fetch = partial(site.server.call, "GET", path, Cookie=f"fissura_session={session}")
-        first = seconds(fetch)
-        later = seconds(fetch, times=1 if first > SLOW_S else LAPS)
-        gives = KINDS.get(kind, "File") if status == 200 else f"Status {status}"
-        found = Visit(gives, queries, first, later)
-        visits[pattern] = max(found, visits.get(pattern, found), key=lambda each: each.seconds)
+    return json.loads(listed)
+
+
+def visit(site: Installation) -> dict[str, Visit]:
+    """The slowest of each route."""
+    visits: dict[str, Visit] = {}
+    for page in _listed(site):
+        found, name = _timed(site, page), f"`{page['address']}`" + ", its figures" * page["update"]
+        visits[name] = max(found, visits.get(name, found), key=lambda each: each.seconds)
+    assert any(name.endswith("figures") for name in visits), "Only empty shells were timed."
     return visits
 
 
-def print_table(usual: dict[str, Visit], tenfold: dict[str, Visit]) -> None:
+def _timed(site: Installation, page: dict[str, Any]) -> Visit:
+    headers = {"Cookie": f"fissura_session={page['session']}"} | (UPDATE if page["update"] else {})
+    fetch = partial(site.server.call, "GET", page["path"], **headers)
+
+    def lap() -> float:
+        if page["update"]:  # As in a campaign that is under way, the last figures are out of date.
+            _made("campaigns:raters", site)["API"].rate()
+        return seconds(fetch)
+
+    first = lap()
+    later = statistics.median(lap() for _ in range(1 if first > SLOW_S else LAPS))
+    gives = KINDS.get(page["kind"].partition("/")[2], "File")
+    gives = gives if page["status"] == 200 else f"Status {page['status']}"
+    return Visit(gives, page["queries"], first, later)
+
+
+def print_tables(usual: dict[str, Visit], tenfold: dict[str, Visit]) -> None:
+    def queries(name: str) -> str:
+        return " / ".join(map(str, dict.fromkeys(each.queries for each in both[name])))
+
+    both = {name: (usual[name], large) for name, large in tenfold.items()}
+    slow = [name for name, large in tenfold.items() if large.seconds >= QUICK_S]
     table("Address", "Gives", "Usual", "Tenfold", "Tenfold, first time", "Queries")
-    for pattern, large in sorted(tenfold.items(), key=lambda item: -item[1].seconds):
-        small = usual[pattern]
+    for name in sorted(slow, key=lambda name: -tenfold[name].seconds):
+        small, large = both[name]
         laps = map(duration, (small.seconds, large.seconds, large.first_seconds))
-        row(f"`{pattern}`", large.kind, *laps, f"{small.queries} / {large.queries}")
+        row(name, large.gives, *laps, queries(name))
+    quick = [
+        (
+            name + f" ({large.gives.lower()})" * large.gives.startswith("Status"),
+            f"{1000 * small.seconds:.0f} / {1000 * large.seconds:.0f}",
+            queries(name),
+        )
+        for name, (small, large) in sorted(both.items())
+        if name not in slow
+    ]
+    first_s = max(large.first_seconds for name, large in tenfold.items() if name not in slow)
+    print(
+        f"\n<details><summary>The other {len(quick)} take under {duration(QUICK_S)}, and at most "
+        f"{duration(first_s)} the first time</summary>"
+    )
+    table(*("Address", "Usual / tenfold, ms", "Queries") * 2)
+    for cells in batched(quick, 2, strict=False):
+        row(*chain(*cells))
+    print("\n</details>")

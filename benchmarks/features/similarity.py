@@ -1,4 +1,4 @@
-"""Training a similarity model, and scoring pairs."""
+"""Training a similarity model, and having one choose or score pairs."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -16,7 +16,7 @@ from inference.similarity.examples import Examples
 from inference.similarity.fitting import Training
 from inference.similarity.scoring import score_pairs
 
-RATED_PAIRS, SCORED_PAIRS = 200, 100
+RATED_PAIRS, CHOSEN_PAIRS, SCORED_PAIRS = 200, 10, 100
 
 
 def _pairs(count: int, seed: int) -> list[tuple[Pattern, Pattern]]:
@@ -46,6 +46,14 @@ def _training(count: int, seed: int) -> Contest:
             training.run_epoch()
 
     return fit, None
+
+
+def choose(site: Installation) -> Iterator[Timing]:
+    site.server.fill("doubted", RATED_PAIRS, seed=site.seed)
+    page, count = "/campaigns/doubted/train/choose/", CHOSEN_PAIRS * site.scale
+    form = {"version": site.active_model("similarity"), "count": count}
+    cost = site.cost_with_jobs(partial(site.submit, page, form))
+    yield Timing("Adding doubtful pairs", f"{count} pairs", "Page", cost)
 
 
 def score(site: Installation) -> Iterator[Timing]:
