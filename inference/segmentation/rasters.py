@@ -1,6 +1,7 @@
 """Reading any raster by window."""
 
 import os
+import re
 import shutil
 import warnings
 from collections.abc import Iterator
@@ -182,6 +183,7 @@ def _dataset(path: Path, name: str) -> Any:
         dataset = stack.enter_context(rasterio.DatasetReader(path, driver=DRIVERS))
         if objection := _objection(dataset, path.stat().st_size):
             raise Unusable(f"{name} {objection}")
+        images.require_one_page((dataset.width, dataset.height), _further_pages(dataset))
         stack.pop_all()
     return dataset
 
@@ -200,6 +202,13 @@ def _objection(dataset: Any, size: int) -> str:
     if prod(dataset.block_shapes[0]) * _pixel_bytes(dataset) > LARGEST_BLOCK_BYTES:
         return f"is stored in pieces of over {LARGEST_BLOCK_BYTES // 2**30} GB. Export it in tiles."
     return ""
+
+
+def _further_pages(dataset: Any) -> list[tuple[int, int]]:
+    """GDAL describes each of a TIFF's as in "Page 2 (640P x 512L x 1B)"."""
+    described = "\n".join(dataset.tags(ns="SUBDATASETS").values())
+    sizes = re.findall(r"^Page (?!1 )\d+ \((\d+)P x (\d+)L", described, re.MULTILINE)
+    return [(int(width), int(height)) for width, height in sizes]
 
 
 def _is_negative(dataset: Any) -> bool:

@@ -11,6 +11,7 @@ from rasterio.control import GroundControlPoint
 from rasterio.enums import ColorInterp
 from rasterio.transform import Affine
 
+from crackgen.images import UnreadableFile, open_image
 from inference.decks.thermal import flir
 from inference.decks.thermal.camera import read_tags
 from inference.decks.thermal.converting import convert
@@ -373,3 +374,22 @@ def test_a_table_that_could_be_misread_is_refused(read, exported, tmp_path):
         (tmp_path / "frame.csv").write_text(text)
         with pytest.raises(Unusable, match=message):
             read(tmp_path / "frame.csv")
+
+
+@pytest.mark.parametrize("second", [(800, 600), (800, 100), (1600, 1200)])
+def test_a_tiff_of_several_pages_is_refused(read, tif, second):
+    Image.new("F", (800, 600), 20).save(tif, append_images=[Image.new("F", second, 21)])
+    with pytest.raises(Unusable, match=r"deck\.tif: It has several pages"):
+        read(tif)
+    with pytest.raises(UnreadableFile, match="several pages"):
+        open_image(tif)
+
+
+def test_overviews_thumbnails_and_masks_are_not_pages(read, tif):
+    copies = [Image.new("L", size) for size in ((401, 300), (160, 160))]
+    Image.new("L", (801, 601), 90).save(tif, append_images=copies)
+    assert read(tif)[0].shape == open_image(tif).size[::-1] == (601, 801)
+    with rasterio.open(save_tiff(tif, CELSIUS), "r+") as file:
+        file.write_mask(np.ones(CELSIUS.shape, bool))
+        file.build_overviews([2, 4])
+    assert read(tif)[0].shape == open_image(tif).size[::-1] == CELSIUS.shape
