@@ -46,8 +46,8 @@ def segment(
     frozen, kind, (height, width) = model.network.frozen(), model.kind, raster.extent.shape
     if kind.name == "joints" and raster.too_sparse:
         raise Unusable(
-            f"{raster.name} was unrolled from too few points, or in too large pixels, to show "
-            "joints. Scan more densely, or unroll with smaller pixels."
+            f"{raster.name} was unrolled from too few points, too coarse coordinates or too "
+            "large pixels to show joints. Scan more densely, export to 1 mm, or use smaller pixels."
         )
     seen: Grid = raster
     deck = None

@@ -4,13 +4,19 @@ from typing import Any
 
 from inference.tunnels.units import SPARSEST_MM
 
-WIDEST_SPREAD_MM, SHORTEST_M = 35, 10
+WIDEST_SPREAD_MM, SHORTEST_M, FINE_STEP_MM = 35, 10, 5
 
 
 def caveats(report: dict[str, Any]) -> list[str]:
     """From an unrolling's report, or from as much of one as a ready map has."""
     found, spacing_mm, pixel_mm = [], report.get("point_spacing_mm", 0), report["pixel_mm"]
-    if not report["shows_joints"]:
+    if (step_mm := report.get("coordinate_step_mm", 0)) > FINE_STEP_MM:
+        loss = "the joints, so it is not segmented" if step_mm > SPARSEST_MM else "shallow joints"
+        found.append(
+            f"The scan's coordinates are rounded to {step_mm:g} mm, which hides {loss}. Export it "
+            "again from the scanner's data, to 1 mm: in LAS, a scale of 0.001 m."
+        )
+    if not report["shows_joints"] and step_mm <= SPARSEST_MM:
         points = f"Its points are {spacing_mm:.0f} mm apart, and its" if spacing_mm else "Its"
         found.append(
             f"{points} pixels are {pixel_mm:g} mm wide. The scan shows the lining's shape, but not "

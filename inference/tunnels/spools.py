@@ -13,6 +13,7 @@ SAMPLE = 400_000
 BATCH = 32_768
 """Arithmetic on so few points stays in the processor's cache."""
 BAY_M = 4.0
+FEWEST_TO_TELL = 1000
 
 
 class Spool:
@@ -20,11 +21,14 @@ class Spool:
 
     def __init__(self, path: Path, chunks: Iterable[Points]) -> None:
         self.path, self.count, self.origin = path, 0, np.zeros((3, 1))
+        self.steps = np.zeros(3)
+        """In which the coarsest part's x, y and z are stored."""
         rng, share, kept = np.random.default_rng(0), 1.0, []
         with path.open("wb") as file:
             for points in chunks:
                 if not self.count:
                     self.origin = np.median(points[:, :1000], axis=1, keepdims=True).round()
+                self.steps = np.maximum(self.steps, _steps_of(points))
                 points -= self.origin
                 np.save(file, points)
                 self.count += (size := points.shape[1])
@@ -37,6 +41,14 @@ class Spool:
 
     def __iter__(self) -> Iterator[Points]:
         return _arrays(self.path)
+
+
+def _steps_of(points: Points) -> Values:
+    """From the values, since text states no step, and a LAS may state a finer one than it uses."""
+    if (size := points.shape[1]) < FEWEST_TO_TELL:
+        return np.zeros(3)
+    gaps = np.diff(np.sort(points[:, :: size // BATCH + 1]))
+    return np.where(gaps.any(axis=1), gaps.min(axis=1, where=gaps > 0, initial=np.inf), 0)
 
 
 class Bays:

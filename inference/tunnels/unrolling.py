@@ -85,6 +85,8 @@ def unroll(
     plot_sections(lining, sections, sides).save(folder / "sections.png")
     area_m2, mapped_m2 = lining.area_m2(), drawn.mapped_px * (pixel_mm / 1000) ** 2
     spacing_mm = 1000 * sqrt(area_m2 / drawn.points)
+    *plan_mm, height_mm = (1000 * spool.steps * metres[:, 0]).round(1).tolist()
+    step_mm = max(min(plan_mm), height_mm)  # A trolley's profiles may each have one x or one y.
     inwards_mm, chainage_m, across_m = drawn.most_inwards
     ends = lining.in_cloud([start_chainage_m, start_chainage_m + lining.length_m], 0)
     report = {
@@ -105,7 +107,8 @@ def unroll(
         "lining_area_m2": area_m2,
         "not_assessed_percent": max(0, 100 - 100 * mapped_m2 / area_m2),
         "point_spacing_mm": spacing_mm,
-        "shows_joints": max(spacing_mm, pixel_mm) <= SPARSEST_MM,
+        "coordinate_step_mm": step_mm,
+        "shows_joints": max(spacing_mm, pixel_mm, step_mm) <= SPARSEST_MM,
         "depth_spread_mm": drawn.spread_mm,
         "greatest_bulge": {
             "mm": inwards_mm,

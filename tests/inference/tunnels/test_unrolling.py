@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import laspy
 import numpy as np
 import pytest
 import rasterio
@@ -8,6 +9,7 @@ from django.core.management import CommandError
 from scipy.spatial import KDTree
 
 from benchmarks.unrolling import measure
+from inference.tunnels.caveats import caveats
 from inference.tunnels.lining import Lining
 from inference.tunnels.mapping import TOE_M
 from inference.tunnels.simulation.scans import Scan
@@ -173,6 +175,21 @@ def test_a_sparse_cloud_is_unrolled_but_shows_no_joints(tmp_path, fissura):
     report = json.loads((tmp_path / "report.json").read_text())
     assert report["point_spacing_mm"] == pytest.approx(60, rel=0.1)
     assert report["length_m"] == pytest.approx(12, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("step_mm", "said"), [(1, None), (10, "hides shallow joints"), (20, "it is not segmented")]
+)
+def test_coordinates_in_coarse_steps_are_named(tmp_path, step_mm, said):
+    scan = Scan(length_m=3, width_m=2, spacing_m=0.013, clutter=False, damage=False)
+    header = laspy.LasHeader(point_format=0)
+    header.scales, header.offsets = np.full(3, step_mm / 1000), scan.origin
+    cloud = laspy.LasData(header)
+    cloud.xyz = np.concatenate(list(scan.chunks()))
+    cloud.write(tmp_path / "a.las")
+    report = unroll([tmp_path / "a.las"], tmp_path, pixel_mm=14)
+    assert (report["coordinate_step_mm"], report["shows_joints"]) == (step_mm, step_mm < 20)
+    assert (said or "In a scan under") in caveats(report)[0]
 
 
 def test_what_is_no_tunnel_is_refused_and_leaves_nothing(data, tmp_path, fissura):
