@@ -136,18 +136,13 @@ class PixelSerializer(serializers.Serializer[Any]):
 
 def pixel_response(request: Request, survey: Survey, read: Callable[..., Any]) -> HttpResponse:
     """A page asks at every move of the pointer, so it prefers not to wait for the object store."""
-    at = pixel_asked(request, survey)
-    if request.headers.get("Prefer") == "respond-async":
-        return deferred(lambda: Response(read(**at)))
-    return Response(read(**at))
-
-
-def pixel_asked(request: Request, survey: Survey) -> dict[str, float]:
     at = checked(PixelSerializer, request.query_params)
     rows, columns = survey.extent.shape if survey.facts else (0, 0)
     if not (0 <= at["x"] < columns and 0 <= at["y"] < rows):
         raise NotFound("That place is off the map.")
-    return at
+    if request.headers.get("Prefer") == "respond-async":
+        return deferred(lambda: Response(read(**at)))
+    return Response(read(**at))
 
 
 class Values(RoleView):

@@ -1,21 +1,22 @@
 """What lists say of each survey, in one query however many they hold."""
 
-from django.db.models import CharField, Exists, OuterRef, Value
+from django.db.models import CharField, Exists, OuterRef, QuerySet, Value
 from django.db.models.functions import Cast, Concat
 
 from fissura.counting import count_of
 from fissura.jobs.models import Job
-from inference.surveys.models import Patch, SurveyQuerySet, Upload
+from inference.surveys.models import Patch, Survey, SurveyQuerySet, Upload
 
 
 def with_progress(surveys: SurveyQuerySet) -> SurveyQuerySet:
     patches = Patch.objects.filter(survey=OuterRef("pk"))
-    return surveys.annotate(
-        assessed=count_of(patches.assessed()),
-        checked=count_of(patches.checked()),
-        arriving=is_arriving(),
-        working=is_working(),
+    return with_work(surveys).annotate(
+        assessed=count_of(patches.assessed()), checked=count_of(patches.checked())
     )
+
+
+def with_work[Surveys: QuerySet[Survey]](surveys: Surveys) -> Surveys:
+    return surveys.annotate(arriving=is_arriving(), working=is_working())
 
 
 def is_arriving() -> Exists:

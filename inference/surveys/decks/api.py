@@ -1,9 +1,11 @@
 """Uploading a deck's mosaic, reading its quantities, and ruling on its defects."""
 
 import json
+from functools import partial
 from typing import Any, cast
 
 import pandas as pd
+from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -20,7 +22,7 @@ from inference.surveys.api import (
     PixelSerializer,
     StepSerializer,
     checked,
-    pixel_asked,
+    pixel_response,
 )
 from inference.surveys.decks import changing, layers, ruling, tables
 from inference.surveys.decks.forms import MOST_CORNERS
@@ -99,10 +101,10 @@ class Values(RoleView):
     roles = ENGINEERS
 
     @extend_schema(parameters=[PixelSerializer], responses=OpenApiTypes.OBJECT)
-    def get(self, request: Request, pk: int) -> Response:
+    def get(self, request: Request, pk: int) -> HttpResponse:
         """What is known of a pixel, counted from the mosaic's top left."""
         deck = deck_of(pk)
-        return Response(layers.values_at(deck, **pixel_asked(request, deck)))
+        return pixel_response(request, deck, partial(layers.values_at, deck))
 
 
 class RulingSerializer(serializers.Serializer[Any]):

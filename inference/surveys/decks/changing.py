@@ -8,7 +8,6 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
-from django.db.models import F
 
 from fissura import storage
 from fissura.accounts.models import User
@@ -77,7 +76,7 @@ def change_settings(deck: Deck, values: dict[str, Any], *, by: User) -> None:
         return
     _set(deck, **changed)
     deck.note_edit()
-    if changed.keys() & READING and not deck.uploads.filter(received__lt=F("size")).exists():
+    if changed.keys() & READING and not deck.uploads.unfinished().exists():
         launching.prepare(deck, by=by)
 
 

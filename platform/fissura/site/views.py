@@ -10,7 +10,7 @@ from fissura.site import attention, demo
 from inference.library.models import Query
 from inference.registry.models import SIMILARITY, ModelVersion
 from inference.surveys.decks.models import Deck
-from inference.surveys.listing import with_progress
+from inference.surveys.listing import with_progress, with_work
 from inference.surveys.models import Survey
 from labelling.campaigns import with_totals
 
@@ -34,7 +34,7 @@ def home(request: UserRequest) -> HttpResponse:
         "jobs": Job.objects.visible_to(user).unfinished()[:5],
         "queries": Query.objects.visible_to(user).select_related("job")[:5],
         "surveys": with_progress(Survey.objects.linings())[:5],
-        "decks": Deck.objects.all()[:5],
+        "decks": with_work(Deck.objects.all())[:5],
         "version": ModelVersion.objects.filter(kind=SIMILARITY, active=True).first(),
     }
     return render(request, "home.html", context)

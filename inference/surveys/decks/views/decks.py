@@ -17,6 +17,7 @@ from inference.surveys.decks.records import Record
 from inference.surveys.decks.sounding import SCORES
 from inference.surveys.decks.views.pages import deck_of, mapped_deck, show
 from inference.surveys.forms import RunForm
+from inference.surveys.listing import with_work
 from inference.surveys.views.reports import listed
 from inference.surveys.views.reviews import tunings_of
 
@@ -42,7 +43,8 @@ CONTENTS = {
 
 @allow(ENGINEERS)
 def decks(request: UserRequest) -> HttpResponse:
-    return render(request, "decks/list.html", {"page": page_of(request, Deck.objects.all())})
+    page = page_of(request, with_work(Deck.objects.all()))
+    return render(request, "decks/list.html", {"page": page})
 
 
 @allow(ENGINEERS)

@@ -9,6 +9,7 @@ from pyproj import Geod
 from rasterio.control import GroundControlPoint
 from rasterio.transform import Affine
 
+from fissura.files import cache
 from inference.surveys.decks.models import Area, Deck
 from tests.inference.decks.thermograms import grey_of, north_up, save_picture, save_tiff
 from tests.inference.surveys.decks.steps import (
@@ -29,6 +30,7 @@ from tests.inference.surveys.decks.steps import (
     upload,
     use,
 )
+from tests.inference.surveys.steps import send
 from tests.support import encode
 
 STATES = ("state_1_m2", "state_2_m2", "state_3_m2", "state_4_m2", "not_assessed_m2")
@@ -239,6 +241,23 @@ def test_units_in_doubt_are_asked_for_and_a_palette_is_refused(engineer, work, d
     assert "iron.png is a colour picture" in page(engineer, upload(engineer, work, palette))
     engineer.post(f"/surveys/{deck.pk}/delete/")
     assert Deck.objects.count() == 1
+
+
+def test_the_list_tells_why_a_deck_has_no_figure(engineer, work, tmp_path):
+    (path := tmp_path / "deck.tif").write_bytes(b"no mosaic")
+    (sent,) = announce(engineer, path, night=False).json()["uploads"]
+    assert "Upload not finished" in engineer.get("/decks/").text
+    send(engineer, sent, path.read_bytes())
+    assert "Being mapped" in engineer.get("/decks/").text
+    work()
+    assert "No map" in engineer.get("/decks/").text
+
+
+def test_the_pointer_does_not_wait_for_a_map_that_is_being_fetched(deck, engineer, monkeypatch):
+    monkeypatch.setattr("fissura.files.cache._fetch", lambda key, blocking: None)
+    monkeypatch.setattr("fissura.storage.local_path", cache.fetched)
+    address = f"/api/decks/{deck.pk}/values/?x=9&y=9"
+    assert engineer.get(address, headers={"Prefer": "respond-async"}).status_code == 202
 
 
 @pytest.mark.parametrize("placed", ["by its coordinates", "by its corners", "alike"])
