@@ -1,18 +1,12 @@
 import htmx from "htmx.org";
-import { drawCharts, forgetChart } from "./charts";
+import { drawCharts } from "./charts";
 import { reportFailedUpdates } from "./updates";
 import "./styles/index.css";
 
-Object.assign(htmx.config, {
-  allowEval: false,
-  includeIndicatorStyles: false,
-  historyEnabled: false,
-});
+htmx.config.history = false;
+htmx.config.defaultSettleDelay = 0;
 reportFailedUpdates();
-htmx.onLoad((element) => drawCharts(element as Element));
-document.addEventListener("htmx:beforeCleanupElement", (event) =>
-  forgetChart(event.target as Element),
-);
+htmx.onLoad(drawCharts);
 
 document.addEventListener("click", async (event) => {
   const button = (event.target as Element).closest<HTMLElement>("[data-copy], [data-print]");

@@ -27,17 +27,20 @@ async function draw(chart: Element): Promise<void> {
   announce();
 }
 
+/** Draws the charts that have arrived under an element, and frees those that an update took away. */
 export function drawCharts(root: Element): void {
+  for (const chart of figures.keys()) {
+    // An update may reuse a chart's element, for a new figure or for something else.
+    if (chart.isConnected && chart.matches(".chart:not(:has(> script))")) continue;
+    figures.delete(chart);
+    plotly?.purge(chart);
+  }
   for (const source of root.querySelectorAll(".chart > script")) {
     const chart = source.parentElement as Element;
     figures.set(chart, JSON.parse(source.textContent));
     source.remove();
     void draw(chart);
   }
-}
-
-export function forgetChart(element: Element): void {
-  if (figures.delete(element)) plotly?.purge(element);
 }
 
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {

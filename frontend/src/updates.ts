@@ -10,13 +10,12 @@ export function reportFailedUpdates(): void {
     if (!notice.isConnected) document.querySelector("main")?.append(notice);
   }
 
-  document.addEventListener("htmx:sendError", () => report("Check the connection to Fissura."));
-  document.addEventListener("htmx:responseError", (event) => {
-    const { responseText } = (event as CustomEvent<{ xhr: XMLHttpRequest }>).detail.xhr;
-    const page = new DOMParser().parseFromString(responseText, "text/html");
+  document.addEventListener("htmx:error", () => report("Check the connection to Fissura."));
+  document.addEventListener("htmx:after:request", (event) => {
+    const { response, text = "" } = event.detail.ctx;
+    if (response?.raw.ok) return notice.remove();
+    event.preventDefault(); // The error's page would take the place of what is showing.
+    const page = new DOMParser().parseFromString(text, "text/html");
     report(page.querySelector("main .card p")?.textContent ?? "Reload it.");
-  });
-  document.addEventListener("htmx:beforeSwap", (event) => {
-    if (!(event as CustomEvent<{ isError: boolean }>).detail.isError) notice.remove();
   });
 }

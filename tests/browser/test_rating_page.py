@@ -112,14 +112,22 @@ def test_the_answers_fit_a_phone_either_way_up_and_no_notice_moves_them(page):
         press(page, "Leave it as it is")
 
 
-def test_a_page_that_cannot_update_itself_says_so(server, signed_in):
-    signed_in.clock.install()
-    signed_in.goto(f"{server.url}/campaigns/walls/")
-    notice = signed_in.get_by_text("This page could not be updated")
-    for is_offline in (True, False):
-        signed_in.context.set_offline(is_offline)
-        signed_in.clock.fast_forward(5000)
-        expect(notice).to_have_count(int(is_offline))
+def test_a_page_that_cannot_update_itself_says_so_and_loses_nothing(server, signed_in):
+    page, address = signed_in, f"{server.url}/campaigns/walls/"
+    page.clock.install()
+    page.goto(address)
+    (button := page.get_by_role("button", name="Pause")).focus()
+    notice = page.get_by_text("This page could not be updated")
+    page.route(address, lambda route: route.abort())
+    page.clock.fast_forward(5000)
+    expect(notice).to_contain_text("Check the connection")
+    page.route(address, lambda route: route.fulfill(status=502, body="<h1>Bad gateway</h1>"))
+    page.clock.fast_forward(5000)
+    expect(notice).to_contain_text("Reload it")
+    page.unroute_all()
+    page.clock.fast_forward(5000)
+    expect(notice).to_have_count(0)
+    expect(button).to_be_focused()
 
 
 def test_zoom_moves_both_images_together(page):

@@ -96,8 +96,8 @@ export function reviewDefects(viewer: Viewer, panel: HTMLElement): void {
   });
   viewer.map.on("click", ({ coordinate }) => void (drawing || choose(list.at(coordinate), "map")));
   // A finished job reloads the page, which must wait for a drawing.
-  document.addEventListener("htmx:beforeRequest", (event) => {
-    if (drawing && (event.target as Element).id === "progress") event.preventDefault();
+  document.addEventListener("htmx:before:request", (event) => {
+    if (drawing && event.detail.ctx.sourceElement.id === "progress") event.preventDefault();
   });
   choose(
     found.find(({ id }) => String(id) === remembered("defect")),
