@@ -53,7 +53,10 @@ def main() -> None:
         django.setup()
     gc.set_threshold(10_000)  # The command has its own libraries to load.
     execute_from_command_line(["fissura", *sys.argv[1:]])
-    gc.freeze()  # Python's last search, through all that the command imported, would take a second.
+    # Python's last search, through all that the command imported, would take a second. But Triton,
+    # which PyTorch's optimisers import, prints a page about leaks unless its objects are collected.
+    if "triton" not in sys.modules:
+        gc.freeze()
 
 
 if __name__ == "__main__":

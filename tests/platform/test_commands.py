@@ -1,5 +1,6 @@
 import os
 import subprocess
+from importlib.util import find_spec
 
 import pytest
 from django.core.management import CommandError
@@ -22,6 +23,13 @@ def test_patterns_are_repeatable_and_cover_every_archetype(tmp_path, fissura):
     with pytest.raises(CommandError, match=r"no archetype 99\. Choose from 18, 20"):
         made("d", "--archetype", 99)
     assert not (tmp_path / "d").exists()
+
+
+@pytest.mark.skipif(not find_spec("triton"), reason="It comes with PyTorch's CUDA builds.")
+def test_a_command_that_has_loaded_triton_ends_without_a_word(tmp_path):
+    command = [FISSURA, "shell", "--no-imports", "--command", "import triton"]
+    environment = os.environ | {"FISSURA_HOME": str(tmp_path)}
+    assert subprocess.check_output(command, env=environment, stderr=subprocess.STDOUT) == b""
 
 
 def test_campaign(db, fissura):
