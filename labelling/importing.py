@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import lru_cache
 
 import pandas as pd
 
@@ -21,10 +22,13 @@ from labelling.matching import SIGHT, campaign_questions, image_pairs, levels_of
 from labelling.models import Assignment, Campaign, Item, Pair, Rater, Rating, Table, new_key
 from labelling.raters import group_named
 
+_read_once = lru_cache(maxsize=1)(read_ratings)
+"""A stored file never changes, and its page asks again for each level and standard rater."""
+
 
 def read_table(table: Table, *, raters_in_rows: bool, order: str = "") -> Ratings:
     try:
-        ratings = read_ratings(storage.local_path(table.file), raters_in_rows=raters_in_rows)
+        ratings = _read_once(storage.local_path(table.file), raters_in_rows=raters_in_rows)
         return with_order(ratings, order)
     except TableError as error:
         raise Refused(f"{table.name}: {error}") from error

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from unittest.mock import patch
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -47,7 +48,9 @@ def test_the_report_on_a_large_table_follows_its_page(admin):
     content = b"wall,ann,bo\n" + b"".join(b"wall %d,1,%d\n" % (n, n % 3) for n in range(2000))
     url = admin.post("/agreement/", {"file": SimpleUploadedFile("large.csv", content)}).url
     assert "report" not in admin.get(url).context
-    assert admin.get(url, headers={"HX-Request": "true"}).context["report"].raters == ["ann", "bo"]
+    with patch("labelling.agreement.tables.read_sheet", side_effect=AssertionError("Read again")):
+        update = admin.get(url, headers={"HX-Request": "true"})
+    assert update.context["report"].raters == ["ann", "bo"]
 
 
 def test_importing_twice_adds_nothing_however_the_file_was_saved(bring):
