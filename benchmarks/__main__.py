@@ -6,7 +6,7 @@ from importlib import import_module
 from benchmarks import features
 
 LONG = """accuracy similarity preset rating crowd peer choices photos sampling unrolling
-linings surveys scaling gpu decks deck_surveys library backups"""
+linings surveys scaling gpu decks library backups"""
 
 names = sys.argv[1:] or ["features"]
 if names[0] == "features":

@@ -1,4 +1,4 @@
-"""The speed of sampling beside a plain loop and Baal, and the memory that a long raster takes."""
+"""The speed of sampling beside a plain loop and Baal."""
 
 import importlib
 import subprocess
@@ -9,12 +9,11 @@ from copy import deepcopy
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from benchmarks.measuring import DATA, ROOT, row, seconds, table, timed_command
+from benchmarks.measuring import DATA, ROOT, row, seconds, table
 from inference.segmentation import draws
 from inference.segmentation.assessing import assess_tile
 from inference.segmentation.boxes import tiles
@@ -99,16 +98,6 @@ def compare(model: Model, source: Source) -> None:
             row(title, cores, f"{theirs_s:.2f} s", f"{ours_s:.2f} s", *ratios)
 
 
-def whole_commands(scratch: Path) -> None:
-    photos = [np.asarray(Image.open(path)) for path in sorted(PHOTOS.iterdir())]
-    mosaic = np.concatenate([np.concatenate(photos[start::4]) for start in range(4)], axis=1)
-    table("`fissura segment`, default samples", "Time", "Peak memory")
-    for height, width in ((512, 512), (2400, 4000), (2400, 40_000)):
-        Image.fromarray(np.tile(mosaic, (1, 20, 1))[:height, :width]).save(scratch / "wall.jpg")
-        options = ["--kind", "mortar", "--model", STARTERS / "mortar.safetensors", "--out", scratch]
-        row(f"{height:,} x {width:,} px", *timed_command("segment", scratch / "wall.jpg", *options))
-
-
 def main() -> None:
     model = load_model(STARTERS / "mortar.safetensors")
     with tempfile.TemporaryDirectory() as scratch:
@@ -117,4 +106,3 @@ def main() -> None:
         )
         with open_raster(patch) as raster:
             compare(model, Source(raster, model.kind))
-        whole_commands(Path(scratch))

@@ -139,7 +139,7 @@ def _library(made, folder):
     close_up = ContentFile(support.photo(3), f"{PRIVATE}.jpg")
     start_marking(close_up, kind="cracks", pixel_mm=None, by=made.owner)
     _work()
-    made.marking = Marking.objects.get()
+    made.marking = Marking.objects.get(owner=made.owner)
     proposing = _job(made, "Propose traces", subject=made.tracing.subject, state="done")
     Reply.objects.create(job=proposing, content=[])
     cases.list_case(made.listed_case, made.listed_case.elevations.all())
@@ -157,7 +157,7 @@ def _models(made, folder):
     run_inline(datasets.new_upload(made.dataset, by=made.admin, **files))
     made.mortar = versions.register("mortar", starter_of("mortar").read_bytes(), picture=_picture())
     run_inline(datasets.new_comparison(made.dataset, by=made.owner, versions=[made.mortar]))
-    made.scoring = Scoring.objects.get()
+    made.scoring = Scoring.objects.get(version=made.mortar)
     fold = {"sound_px": 90, "delaminated_px": 10, "off_deck_px": 0}
     fold["tiles"] = dict.fromkeys(design.ANNOTATIONS, (8, 2))
     found = results.Results(

@@ -1,4 +1,4 @@
-"""Every feature through each interface, and every page, at a usual size and at ten times it.
+"""Every feature through each interface, and every page, at a small size and at ten times it.
 
 A part is a function that takes an installation and yields its timings. `python -m benchmarks
 features PART...` runs only those named.
@@ -57,16 +57,16 @@ def main(names: Sequence[str] = ()) -> None:
             traceback.print_exc()
             failed.append(name)
 
-    with Installation(scale=1) as usual, Installation(scale=10) as tenfold:
+    with Installation(scale=1) as small, Installation(scale=10) as tenfold:
         if parts := [name for name in chosen if name in PARTS]:
             timings.print_headings()
         for name in parts:
             with going_on_after(name):
                 part = resolve_name(f"{__name__}.{PARTS[name]}")
-                timings.print_rows([*part(usual)], [*part(tenfold)])
+                timings.print_rows([*part(small)], [*part(tenfold)])
         if "pages" in chosen:
             with going_on_after("pages"):
-                pages.print_tables(pages.visit(usual), pages.visit(tenfold))
+                pages.print_tables(pages.visit(small), pages.visit(tenfold))
     minutes = (time.monotonic() - began) / 60
     print(f"\nThe run took {minutes:.1f} minutes on {os.cpu_count()} cores.")
     if failed:

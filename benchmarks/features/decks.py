@@ -60,7 +60,7 @@ def _shape(site: Installation) -> tuple[int, int]:
 
 @cache
 def _mosaic(site: Installation) -> Path:
-    """The tenfold deck repeats the usual one, since simulating it would outlast its survey."""
+    """The tenfold deck repeats the small one, since simulating it would outlast its survey."""
     deck = simulate(Scene(camera=Camera(PIXEL_MM)), (WIDTH_PX, LENGTH_PX), seed=SEED)
     return deck._replace(celsius=np.tile(deck.celsius, site.scale)).write(site.folder / "deck.tif")
 

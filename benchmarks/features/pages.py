@@ -72,13 +72,13 @@ def _timed(site: Installation, page: dict[str, Any]) -> Visit:
     return Visit(gives, page["queries"], first, later)
 
 
-def print_tables(usual: dict[str, Visit], tenfold: dict[str, Visit]) -> None:
+def print_tables(onefold: dict[str, Visit], tenfold: dict[str, Visit]) -> None:
     def queries(name: str) -> str:
         return " / ".join(map(str, dict.fromkeys(each.queries for each in both[name])))
 
-    both = {name: (usual[name], large) for name, large in tenfold.items()}
+    both = {name: (onefold[name], large) for name, large in tenfold.items()}
     slow = [name for name, large in tenfold.items() if large.seconds >= QUICK_S]
-    table("Address", "Gives", "Usual", "Tenfold", "Tenfold, first time", "Queries")
+    table("Address", "Gives", "Small", "Tenfold", "Tenfold, first time", "Queries")
     for name in sorted(slow, key=lambda name: -tenfold[name].seconds):
         small, large = both[name]
         laps = map(duration, (small.seconds, large.seconds, large.first_seconds))
@@ -97,7 +97,7 @@ def print_tables(usual: dict[str, Visit], tenfold: dict[str, Visit]) -> None:
         f"\n<details><summary>The other {len(quick)} take under {duration(QUICK_S)}, and at most "
         f"{duration(first_s)} the first time</summary>"
     )
-    table(*("Address", "Usual / tenfold, ms", "Queries") * 2)
+    table(*("Address", "Small / tenfold, ms", "Queries") * 2)
     for cells in batched(quick, 2, strict=False):
         row(*chain(*cells))
     print("\n</details>")

@@ -10,7 +10,7 @@ from benchmarks.measuring import row, table
 class Timing(NamedTuple):
     feature: str
     given: str
-    """The input. Only the usual one is printed."""
+    """The input. Only the small one is printed."""
     interface: str
     cost: Cost
     baseline: str = ""
@@ -22,15 +22,15 @@ def duration(seconds: float) -> str:
 
 def print_headings() -> None:
     table(
-        *("Feature", "Usual input", "Interface", "Usual", "Tenfold", "Growth"),
+        *("Feature", "Small input", "Interface", "Small", "Tenfold", "Growth"),
         *("Peak memory, MB", "Baseline's time over Fissura's"),
     )
 
 
-def print_rows(usual: Sequence[Timing], tenfold: Sequence[Timing]) -> None:
-    """A part yields last what has no tenfold size, and only for the usual installation."""
+def print_rows(small: Sequence[Timing], tenfold: Sequence[Timing]) -> None:
+    """A part yields last what has no tenfold size, and only for the small installation."""
     named = ("", "")
-    for number, timing in enumerate(usual):
+    for number, timing in enumerate(small):
         costs = [timing.cost, *(other.cost for other in tenfold[number : number + 1])]
         laps = [duration(cost.seconds) for cost in costs]
         laps += [f"{costs[1].seconds / costs[0].seconds:.1f}x"] if costs[1:] else ["", ""]
