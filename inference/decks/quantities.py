@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import shapely
@@ -10,7 +10,17 @@ from numpy.typing import NDArray
 
 from inference.decks.defects import Found
 from inference.decks.ranges import Share, starter_margins
-from inference.decks.shapes import NOTHING, Pieces, Shape, Shapes, both, joined, parts, without
+from inference.decks.shapes import (
+    NOTHING,
+    Pieces,
+    Shape,
+    Shapes,
+    as_one,
+    both,
+    joined,
+    parts,
+    without,
+)
 from inference.decks.verdicts import NOTHING_PERCENT
 from inference.segmentation.rasters import Floats
 
@@ -105,7 +115,8 @@ class Evidence:
         return shapely.area(own)
 
     def quantity(self, part: Shape | None = None) -> Quantity:
-        px = {name: pieces.area(part) for name, pieces in self._measured.items()}
+        areas = {pieces: pieces.area(part) for pieces in set(self._measured.values())}
+        px = {name: areas[pieces] for name, pieces in self._measured.items()}
         assessed_px, delaminated_px = px["assessed"], px["delaminated"]
         fair_px = delaminated_px - px["delaminated and severe"]
         states_px = {state: px.get(state, 0) for state in STATES}
@@ -114,8 +125,8 @@ class Evidence:
         conclusive = assessed_px >= 1 and px["cleared"] > assessed_px - 1
         range_px = None
         if conclusive:
-            x, y, doubts = self._open_doubts
-            doubt_px = (doubts if part is None else doubts[shapely.contains_xy(part, x, y)]).sum()
+            doubts = self._open_doubts
+            doubt_px = (doubts if part is None else _lying_in(doubts, part))[:, 2].sum()
             share = Share(round(assessed_px), round(delaminated_px), float(doubt_px))
             area_m2 = self.pixel_m and assessed_px * self.pixel_m**2
             ends = starter_margins().around(share, area_m2=area_m2)
@@ -133,6 +144,7 @@ class Evidence:
 
     @cached_property
     def _measured(self) -> dict[str | int, Pieces]:
+        """Several are mostly one shape, which is then cut only once for each span and lane."""
         shapes: dict[str | int, Shape] = {
             "whole": self.outline,
             "assessed": self.assessed,
@@ -143,7 +155,8 @@ class Evidence:
             "hollow": self._heard[0],
             "solid": self._heard[1],
         }
-        return {name: Pieces(shape) for name, shape in [*shapes.items(), *self._states.items()]}
+        once, named = cache(Pieces), [*shapes.items(), *self._states.items()]
+        return {name: once(as_one(parts(shape))) for name, shape in named}
 
     @cached_property
     def _states(self) -> dict[int, Shape]:
@@ -156,7 +169,17 @@ class Evidence:
         }
 
     @cached_property
-    def _open_doubts(self) -> tuple[Floats, ...]:
-        """A sounding settles the model's doubt. Looking at the same picture does not."""
-        doubts = self.found.doubts
-        return tuple(doubts[shapely.contains_xy(self.judged - self.sounded, doubts[:, :2])].T)
+    def _open_doubts(self) -> Floats:
+        return _unsettled(self.found, self.judged, self.sounded)
+
+
+@lru_cache(maxsize=4)
+def _unsettled(found: Found, judged: Shape, sounded: Shape) -> Floats:
+    """A sounding settles the model's doubt. Looking at the same picture does not."""
+    return _lying_in(found.doubts, judged - sounded)
+
+
+def _lying_in(doubts: Floats, region: Shape) -> Floats:
+    (left, top, right, bottom), (x, y, _) = region.bounds, doubts.T
+    near = doubts[(x >= left) & (x <= right) & (y >= top) & (y <= bottom)]
+    return near[shapely.contains_xy(region, near[:, :2])]
