@@ -14,8 +14,8 @@ from benchmarks.measuring import row, seconds, table
 from crackgen import CatalogueError, Pattern, generate, load_catalogue
 from crackgen.pictures import picture_png
 from crackgen.variety import any_width, free_archetype, varied
+from inference.facades.reading import read_facade
 from inference.similarity.cards import STARTER
-from inference.similarity.drawings import read_pattern
 from inference.similarity.errors import NotAPattern
 from inference.similarity.files import load_network
 from inference.similarity.scoring import embed_patterns
@@ -35,9 +35,11 @@ def first_cause(index: Index, source: Pattern | bytes) -> tuple[str, float]:
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "image")).write_bytes(source)
             try:
-                source = read_pattern(path)
+                source, doubt = read_facade(path)
             except NotAPattern:
                 return "", 0
+        if doubt:
+            return "", 0
     return [*index.rank(source, top=1).causes, ("", 0)][0]
 
 

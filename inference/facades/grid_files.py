@@ -11,6 +11,7 @@ import numpy as np
 from crackgen.images import UnreadableFile
 from crackgen.patterns import Floats
 from inference.facades.meshes import on_a_grid
+from inference.facades.orientation import Up
 from labelling.agreement.cells import key
 from labelling.agreement.ratings import TableError
 from labelling.agreement.rows import TooManyCells, text_rows
@@ -35,9 +36,10 @@ Row = tuple[int, list[str]]
 
 class Grid(NamedTuple):
     widths_mm: Floats
-    """Rows from the top, with NaN where there is no wall."""
+    """NaN where there is no wall."""
     size_m: tuple[float, float] | None = None
-    """Known only from coordinates."""
+    """Across the columns and down the rows. Like `up`, it is known only from coordinates."""
+    up: Up | None = None
 
 
 def has_only_cracks(widths_mm: Floats) -> bool:
@@ -161,8 +163,8 @@ def _from_cells(rows: list[Row]) -> Grid:
         return Grid(values[int(_counts(values[0])) :, int(_counts(values[:, 0])) :])
     if _counts(xs) and _counts(ys):
         return Grid(values[1:, 1:])
-    upright = values[1:, 1:][np.argsort(-ys)][:, np.argsort(xs)]
-    return Grid(upright, _in_metres([np.ptp(s) * len(s) / (len(s) - 1) for s in (xs, ys)]))
+    size_m = _in_metres([np.ptp(s) * len(s) / (len(s) - 1) for s in (xs, ys)])
+    return Grid(values[1:, 1:][:, np.argsort(xs)], size_m, "top" if ys[0] > ys[-1] else "bottom")
 
 
 def _counts(values: Floats) -> bool:
@@ -201,8 +203,8 @@ def _from_points(
     if has_only_cracks(widths):
         raise UnreadableFile(ONLY_CRACKS)
     if unit_mm := units_mm[axes[0]]:
-        return Grid(widths[::-1], (size[0] * unit_mm / 1000, size[1] * unit_mm / 1000))
-    return Grid(widths[::-1], _in_metres(size))
+        return Grid(widths[::-1], (size[0] * unit_mm / 1000, size[1] * unit_mm / 1000), "top")
+    return Grid(widths[::-1], _in_metres(size), "top")
 
 
 def _units_mm(header: list[str], below: list[Row]) -> list[float | None]:

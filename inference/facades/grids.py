@@ -14,7 +14,7 @@ from crackgen.images import UnreadableFile
 from crackgen.patterns import Floats, Points, first_fault
 from inference.facades.grid_files import Grid, has_only_cracks, read_grid
 from inference.facades.openings import opening_between
-from inference.facades.orientation import Up, upright_cells
+from inference.facades.orientation import SIDEWAYS, UPSIDE_DOWN, Up, upright_cells
 from inference.similarity.drawings import NOMINAL_HEIGHT_M
 from inference.similarity.tracing import trace_lines
 
@@ -25,10 +25,10 @@ cell, and at least this share of the widest."""
 WORKING_PX = 400
 SHORTEST_CRACK = 0.03
 """As a share of the facade's diagonal."""
-UPSIDE_DOWN = (
-    "It seems to be upside down, with its door at the top or its gable at the bottom. Reverse its "
-    'rows, so that they run from the top, or give the columns "x", "y" and "width_mm".'
-)
+
+
+class UpsideDown(UnreadableFile):
+    """A door or a gable shows that the rows do not run from the top."""
 
 
 def pattern_from_grid(
@@ -39,16 +39,18 @@ def pattern_from_grid(
 ) -> Pattern:
     """The pattern in an array, a CSV file or an NPY file of crack widths in mm.
 
-    Rows run from the top of the facade, unless `up` names another side of the array. NaN marks an
-    opening, or the sky beside a gable. Without the facade's width and height, the cells are
-    square. A model that has not cracked gives a pattern without cracks.
+    `up` names the side of the array at which the facade's top lies. Without it, coordinates say,
+    or else rows run from the top. NaN marks an opening, or the sky beside a gable. Without the
+    facade's width and height, the cells are square. An uncracked model gives no cracks.
     """
     if not isinstance(grid, Grid):
         grid = read_grid(grid) if isinstance(grid, Path) else Grid(np.asarray(grid, float))
-    cells, found_m = grid
-    widths = _checked(upright_cells(cells, up) if up and not found_m else cells)
-    if not (found_m or up) and _is_upside_down(np.isnan(widths)):
-        raise UnreadableFile(UPSIDE_DOWN)
+    up, found_m = up or grid.up, grid.size_m
+    widths = _checked(upright_cells(np.atleast_1d(grid.widths_mm), up or "top"))
+    if not up and _is_upside_down(np.isnan(widths)):
+        raise UpsideDown(f"{UPSIDE_DOWN} Say which way is up, or reverse its rows.")
+    if found_m and up in SIDEWAYS:
+        found_m = found_m[::-1]
     rows, columns = widths.shape
     nominal_m = (NOMINAL_HEIGHT_M * columns / rows, NOMINAL_HEIGHT_M)
     size = np.array(size_m or found_m or nominal_m).round(3)

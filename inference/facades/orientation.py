@@ -15,7 +15,10 @@ DEGREES: dict[Up, int] = {"top": 0, "bottom": 180, "left": -90, "right": 90}
 STRAY_DOOR = (
     "Its door is not on the ground, so it seems to lie on its side or upside down. Turn it."
 )
+UPSIDE_DOWN = "It seems to be upside down, with its door at the top or its gable at the bottom."
 NOT_SHOWN = "Nothing in the file shows which way is up, and the cause depends on that."
+DOUBTS = (STRAY_DOOR, UPSIDE_DOWN, NOT_SHOWN)
+SIDEWAYS = ("left", "right")
 BREAK = 0.015
 """Half the widest gap in a door's frame, as a share of the facade's longer side."""
 SHALLOWEST_DOOR, LEAST_FILL, RIDGE_OFF_CENTRE = 0.12, 0.85, 0.3
@@ -27,7 +30,7 @@ def upright_image(image: Image.Image, up: Up) -> Image.Image:
 
 def upright_cells(cells: Floats, up: Up) -> Floats:
     """A grid is never mirrored: on its side, its first row is the facade's left end."""
-    level = cells.T if up in ("left", "right") else cells
+    level = cells.T if up in SIDEWAYS else cells
     return level[::-1] if up in ("bottom", "right") else level
 
 

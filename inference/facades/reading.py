@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 from crackgen import Pattern
 from crackgen.images import UnreadableFile, open_image
 from inference.facades import grid_files
-from inference.facades.grids import NARROWEST_MM, pattern_from_grid
+from inference.facades.grids import NARROWEST_MM, UpsideDown, pattern_from_grid
 from inference.facades.orientation import (
     NOT_SHOWN,
     STRAY_DOOR,
+    UPSIDE_DOWN,
     Up,
     has_stray_door,
     stands_upright,
@@ -47,18 +48,36 @@ def read_facade(
     if suffix in TO_CONVERT:
         raise UnreadableFile(TO_CONVERT[suffix])
     if suffix == ".json":
+        if said and said != "top":
+            raise UnreadableFile("In pattern JSON, y always runs up, so it cannot be turned.")
         return Reading(read_pattern(path))
     if suffix in grid_files.SUFFIXES:
-        grid = grid_files.read_grid(path)
-        if not (pattern := pattern_from_grid(grid, size_m=size_m, up=said)).cracks:
+        reading = _read_grid(grid_files.read_grid(path), size_m, said, asking=up == "ask")
+        if not reading.pattern.cracks:
             raise NotAPattern(UNCRACKED)
-        stray_door, often_turned = False, not grid.size_m
-    else:
-        pattern = read_drawing(upright_image(open_image(path), said or "top"))
-        stray_door = has_stray_door(pattern)
-        often_turned = pattern.facade.height_m > pattern.facade.width_m
-    if said or stands_upright(pattern.facade):
-        return Reading(pattern)
-    return Reading(
-        pattern, STRAY_DOOR if stray_door else NOT_SHOWN * (often_turned and up == "ask")
-    )
+        return reading
+    return _read_sketch(path, said, asking=up == "ask")
+
+
+def _read_grid(
+    grid: grid_files.Grid, size_m: tuple[float, float] | None, up: Up | None, *, asking: bool
+) -> Reading:
+    try:
+        pattern = pattern_from_grid(grid, size_m=size_m, up=up)
+    except UpsideDown:
+        if not asking:
+            raise
+        return Reading(pattern_from_grid(grid, size_m=size_m, up="top"), UPSIDE_DOWN)
+    if asking and not grid.up and not stands_upright(pattern.facade):
+        return Reading(pattern, NOT_SHOWN)
+    return Reading(pattern)
+
+
+def _read_sketch(path: Path, up: Up | None, *, asking: bool) -> Reading:
+    pattern = read_drawing(upright_image(open_image(path), up or "top"))
+    if not up and not stands_upright(facade := pattern.facade):
+        if has_stray_door(pattern):
+            return Reading(pattern, STRAY_DOOR)
+        if asking and facade.height_m > facade.width_m:
+            return Reading(pattern, NOT_SHOWN)
+    return Reading(pattern)

@@ -6,7 +6,7 @@ from typing import Any
 
 from crackgen.damage import bre_category
 from crackgen.raters import QUESTIONS
-from inference.facades.orientation import NOT_SHOWN, STRAY_DOOR
+from inference.facades.orientation import DOUBTS
 from inference.library.models import Origin, Query
 
 LEAST_PROBABILITY = 0.02
@@ -82,7 +82,7 @@ class Findings:
 
     @property
     def doubts_way_up(self) -> bool:
-        return self.answer.get("reason") in (NOT_SHOWN, STRAY_DOOR)
+        return self.answer.get("reason") in DOUBTS
 
     @property
     def is_serious(self) -> bool:

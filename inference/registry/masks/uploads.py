@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
 from django.core.files import File
@@ -29,9 +28,9 @@ def add_images(run: Run, *, dataset_id: int, names: list[str], first_mask: int) 
     dataset = DataSet.objects.get(pk=dataset_id)
     rows: list[LabelledImage] = []
     with discarding_on_failure(lambda: rows):
-        with TemporaryDirectory() as folder:
+        with storage.scratch() as folder:
             bundle, thermal = storage.local_path(run.job.file), KINDS[dataset.kind].signal == "heat"
-            pairs, spare = _pairs(bundle, names, first_mask, Path(folder), thermal=thermal)
+            pairs, spare = _pairs(bundle, names, first_mask, folder, thermal=thermal)
             _require_new(dataset, pairs)
             run.report(f"Checking {len(pairs):,} images against their masks.")
             ones = marks_with_ones(pairs)

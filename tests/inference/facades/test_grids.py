@@ -118,6 +118,18 @@ def test_a_grid_whose_rows_run_from_the_ground_is_refused(widths):
         pattern_from_grid(widths[::-1])
 
 
+def test_the_way_up_that_is_said_overrules_the_coordinates(tmp_path):
+    pd.DataFrame(cracked_wall(), 3 - Y[:, 0], X[0]).to_csv(downward := tmp_path / "y down.csv")
+    pd.DataFrame(cracked_wall(), Y[:, 0], X[0])[::-1].T.to_csv(sideways := tmp_path / "x down.csv")
+    assert_is_that_wall(pattern_from_grid(downward, up="top"))
+    assert_is_that_wall(pattern_from_grid(sideways, up="right"))
+
+
+def test_a_single_number_is_refused_whichever_way_up():
+    with pytest.raises(UnreadableFile, match="two axes"):
+        pattern_from_grid(3, up="bottom")
+
+
 def test_the_sky_beside_a_gable_gives_its_outline():
     facade = pattern_from_grid(GABLE).facade
     corners = [(0, 0), (8, 0), (8, 2), (4, 3), (0, 2)]

@@ -193,8 +193,21 @@ def test_a_sketch_whose_door_is_off_the_ground_has_no_cause_until_it_is_turned(a
     assert told["causes"][0]["cause"] == "Settlement at the left side"
 
 
+def test_pattern_json_is_not_turned_in_silence(ask):
+    assert "cannot be turned" in ask(pattern_file(LEFT), up="left")["file"][0]
+
+
+def with_a_door_at_the_top(widths_mm):
+    widths_mm[10:, 70:80] = np.nan
+    return widths_mm[::-1]
+
+
 @pytest.mark.parametrize(
-    ("stored", "up"), [(np.flipud, "bottom"), (np.transpose, "left"), (np.asarray, "top")]
+    ("stored", "up"),
+    [
+        *[(np.flipud, "bottom"), (np.transpose, "left"), (np.asarray, "top")],
+        (with_a_door_at_the_top, "bottom"),
+    ],
 )
 def test_the_page_asks_which_way_up_a_bare_grid_lies(engineer, stored, up):
     widths_mm = np.zeros((30, 100))
