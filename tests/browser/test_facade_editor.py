@@ -59,6 +59,8 @@ def trace_the_photo(page, inspect):
     page.get_by_label("Cracks").check()
     press(page, "Propose traces")
     press(page, "Accept")
+    press(page, "Undo")
+    click_on(page, saved(page)["proposals_m"][0][1:2], scenes.SIZE_M)
     expect(page.locator("#matches strong").first).to_have_text(LEFT)
     start, edge = on_screen(
         page, [saved(page)["cracks"][0]["points_m"][0], (1.1, 3)], scenes.SIZE_M

@@ -111,16 +111,21 @@ export class Editor {
   private drawn(): Shape[] {
     const { tracing } = this.sheet;
     if (this.raw) return [{ look: "outline", points: this.tool.handles().map((h) => h.at) }];
-    const numbered = (look: Shape["look"], lines: Point[][], prefix: string) =>
-      lines.map((points, n) => ({ look, points, label: `${prefix}${n + 1}` }));
+    // A number shows only while its list does, since an opening's would hide a crack's.
+    const numbered = (look: Shape["look"], lines: Point[][], prefix: string, tool: ToolName) =>
+      lines.map((points, n) => ({
+        look,
+        points,
+        label: this.name === tool ? `${prefix}${n + 1}` : "",
+      }));
     const openings = tracing.openings_m.map((opening) => box(...opening));
     const cracks = tracing.cracks.map((crack) => crack.points_m);
     return [
       { look: "masonry", points: this.photo ? [] : outlineOf(tracing) },
       { look: "outline", points: outlineOf(tracing) },
-      ...numbered("opening", openings, "O"),
-      ...numbered("proposal", tracing.proposals_m, "P"),
-      ...numbered("crack", cracks, ""),
+      ...numbered("opening", openings, "O", "openings"),
+      ...numbered("proposal", tracing.proposals_m, "P", "cracks"),
+      ...numbered("crack", cracks, "", "cracks"),
     ];
   }
 }

@@ -3,7 +3,7 @@
 import { byId } from "../page";
 import type { Editor } from "./editor";
 import type { Point } from "./perspective";
-import { MOST_CRACKS, rounded, unmeasured } from "./tracing";
+import { MOST_CRACKS, rounded } from "./tracing";
 
 type Values = (number | null)[];
 
@@ -103,16 +103,15 @@ export function connectFields(editor: Editor): void {
       },
     },
   };
-  const accept = (row: number, count: number) => {
-    const taken = now().proposals_m.splice(row, Math.min(count, MOST_CRACKS - now().cracks.length));
-    now().cracks.push(...taken.map(unmeasured));
-  };
   const proposals: List = {
     rows: () => now().proposals_m.map(() => []),
-    buttons: { accept: (row) => accept(row, 1), remove: (row) => now().proposals_m.splice(row, 1) },
+    buttons: {
+      accept: (row) => editor.tools.cracks.accept(row),
+      remove: (row) => now().proposals_m.splice(row, 1),
+    },
   };
   const wholesale = {
-    "accept-all": () => accept(0, MOST_CRACKS),
+    "accept-all": () => editor.tools.cracks.accept(0, MOST_CRACKS),
     "dismiss-all": () => now().proposals_m.splice(0),
   };
   for (const [id, act] of Object.entries(wholesale)) {

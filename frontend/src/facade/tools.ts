@@ -1,5 +1,6 @@
 /** What a click and a drag do with each tool. Places are in the map's units. */
 
+import LineString from "ol/geom/LineString";
 import { distance, inOrder, inverse, type Matrix, type Point, through } from "./perspective";
 import type { Shape } from "./stage";
 import { box, MOST_CRACKS, outlineOf, rounded, type Sheet, unmeasured } from "./tracing";
@@ -174,13 +175,25 @@ export class Cracks extends Tool {
   }
 
   place(at: Point, reach: number): string | undefined {
-    const { cracks } = this.sheet.tracing;
+    const { cracks, proposals_m } = this.sheet.tracing;
+    const gaps = proposals_m.map((line) =>
+      distance(new LineString(line).getClosestPoint(at) as Point, at),
+    );
+    const gap = Math.min(...gaps);
     if (this.tip && distance(this.tip, at) < reach) this.finish();
     else if (!this.tip && cracks.length >= MOST_CRACKS) return "A facade takes 200 cracks.";
+    else if (!this.tip && gap < reach) this.accept(gaps.indexOf(gap));
     else this.line.push(at);
     if (this.pending.length > 1)
       this.extending = cracks.push(unmeasured(this.pending.splice(0))) - 1;
     return this.settle();
+  }
+
+  /** Proposals become cracks, as far as there is room. */
+  accept(first: number, count = 1): void {
+    const { cracks, proposals_m } = this.sheet.tracing;
+    const taken = proposals_m.splice(first, Math.min(count, MOST_CRACKS - cracks.length));
+    cracks.push(...taken.map(unmeasured));
   }
 
   finish(): void {
