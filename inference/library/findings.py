@@ -6,7 +6,6 @@ from typing import Any
 
 from crackgen.damage import bre_category
 from crackgen.raters import QUESTIONS
-from inference.facades.orientation import DOUBTS
 from inference.library.models import Origin, Query
 
 LEAST_PROBABILITY = 0.02
@@ -79,10 +78,6 @@ class Findings:
             | {"scores": [Score(q, match[q], match.get("spread", {}).get(q)) for q in QUESTIONS]}
             for match in self.answer["matches"]
         ]
-
-    @property
-    def doubts_way_up(self) -> bool:
-        return self.answer.get("reason") in DOUBTS
 
     @property
     def is_serious(self) -> bool:

@@ -10,6 +10,7 @@ from crackgen import Pattern
 from fissura.accounts.models import User
 from fissura.jobs.models import Job
 from fissura.storage import discard_files_of
+from inference.facades.orientation import DOUBTS
 from inference.facades.tracings import Tracing
 from inference.registry.models import ModelVersion
 
@@ -145,6 +146,14 @@ class Query(models.Model):
         """What was asked of its file."""
         names = ("name", "width_mm", "size_m", "inside", "up", "top")
         return {name: getattr(self, name) for name in names}
+
+    @property
+    def doubts_way_up(self) -> bool:
+        return (self.answer or {}).get("reason") in DOUBTS
+
+    @property
+    def why_no_cause(self) -> str:
+        return "Way up not known" if self.doubts_way_up else "Not recognised"
 
     @property
     def tracing(self) -> Tracing:

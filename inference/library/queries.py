@@ -11,7 +11,6 @@ from fissura.errors import Refused
 from fissura.jobs.actions import new_job, wake
 from fissura.jobs.models import Job, Queue
 from fissura.locks import hold, lock
-from inference.library.findings import findings_of
 from inference.library.models import Case, Query
 from inference.library.stock import LIBRARY
 
@@ -59,8 +58,7 @@ def ask_again(query: Query, *, by: User | None, **changes: Any) -> Job:
 
 def changeable(query: Query, *, by: User) -> Query:
     """An unsaved copy, so that its answer stays, unless it is traced, in a case or in doubt."""
-    findings = findings_of(query)
-    if query.traced or query.case_id or (findings and findings.doubts_way_up):
+    if query.traced or query.case_id or query.doubts_way_up:
         return query
     with storage.local_path(query.file).open("rb") as file:
         key = storage.store("uploads", File(file), like=query.file)

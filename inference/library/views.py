@@ -65,9 +65,9 @@ def queries(request: UserRequest, case_id: int | None = None) -> HttpResponse:
 
 @allow(ENGINEERS)
 def query(request: UserRequest, pk: int) -> HttpResponse:
-    findings = findings_of(found := _query(request, pk))
+    found = _query(request, pk)
     form = AgainForm(*posted(request), initial=found.asked)
-    form.fields["up"].required = bool(findings and findings.doubts_way_up)
+    form.fields["up"].required = found.doubts_way_up
     if form.is_valid():
         again = changeable(_own(request, pk), by=request.user)
         changes = form.cleaned_data | {"up": form.cleaned_data["up"] or again.up}
@@ -75,7 +75,7 @@ def query(request: UserRequest, pk: int) -> HttpResponse:
         return redirect(again)
     context = {
         **{"query": found, "job": found.job, "form": form},
-        "findings": findings,
+        "findings": findings_of(found),
         "has_image": found.file and not found.file.endswith(NOT_IMAGES),
         "can_turn": not found.traced and not found.file.endswith(".json"),
         "can_change": Query.objects.visible_to(request.user).filter(pk=pk).exists(),

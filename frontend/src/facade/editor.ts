@@ -8,7 +8,7 @@ import { box, facadeOf, outlineOf, type Sheet, toFractions } from "./tracing";
 
 export type ToolName = "corners" | "outline" | "openings" | "cracks";
 
-const LEAST_JOINT_PX = 22;
+const ROOM_PX = 22;
 
 export class Editor {
   readonly tools;
@@ -64,11 +64,16 @@ export class Editor {
     say(byId("complaint"), text);
   }
 
-  /** A joint is left out where it would crowd the points beside it. */
+  /** Joints and inner points that would hide their line are left out, until one zooms in. */
   handles(): Handle[] {
     const all = this.tool.handles();
-    const room = (handle: Handle, n: number) => distance(handle.at, all[n - 1]?.at ?? handle.at);
-    return all.filter((h, n) => !h.joint || room(h, n) > LEAST_JOINT_PX * this.stage.pixel);
+    const shown: Handle[] = [];
+    for (const [n, handle] of all.entries()) {
+      const before = handle.joint ? all[n - 1] : handle.inner && shown.at(-1);
+      if (!before || distance(handle.at, before.at) > ROOM_PX * this.stage.pixel)
+        shown.push(handle);
+    }
+    return shown;
   }
 
   frame(): void {

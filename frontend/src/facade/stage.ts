@@ -44,7 +44,7 @@ const LOOKS = {
   masonry: [new Style({ fill: fill("#f6f1e9") })],
   outline: line("#ffffff", 2),
   opening: [new Style({ fill: fill("#85bcf070") }), ...line("#85bcf0", 2)],
-  crack: line("#ff7a29", 3),
+  crack: line("#ff2fd0", 3),
   proposal: line("#00d9a3", 3, [7, 8]),
   sketch: line("#ffd23f", 2, [4, 6]),
   handles: dot(5.5, "#ffffff"),

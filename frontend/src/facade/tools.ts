@@ -9,6 +9,8 @@ export interface Handle {
   at: Point;
   /** It lies between two points, and becomes one when it is moved. */
   joint?: boolean;
+  /** It is a line's point, but neither of its ends. */
+  inner?: boolean;
   /** Returns what moves it. Within `reach` of its neighbour, a point is merged with that. */
   grab(): { move(to: Point): void; drop?(reach: number): void };
 }
@@ -53,7 +55,11 @@ function handlesOf(points: Point[], fewest: number): Handle[] {
     },
   });
   return points.flatMap((point, n) => {
-    const own = { at: point, grab: () => mover(n) };
+    const own = {
+      at: point,
+      inner: fewest === 2 && n > 0 && n < points.length - 1,
+      grab: () => mover(n),
+    };
     const next = points[n + 1] ?? (fewest > 2 && points[0]);
     if (!next) return [own];
     const at: Point = [(point[0] + next[0]) / 2, (point[1] + next[1]) / 2];

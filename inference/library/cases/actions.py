@@ -12,7 +12,6 @@ from fissura.errors import Refused
 from fissura.files.publishing import discarding_on_failure
 from fissura.locks import hold, lock, reread
 from inference.library import stock
-from inference.library.findings import findings_of
 from inference.library.models import Case, CloseUp, Entry, Query
 from inference.library.pictures import store_picture
 from inference.library.queries import forget
@@ -124,11 +123,8 @@ def list_case(case: Case, elevations: Collection[Query]) -> None:
         raise Refused("Choose at least one elevation that shows the cause.")
     if blank := [elevation for elevation in elevations if not elevation.geometry]:
         raise Refused(f"{blank[0]} has no cracks that could be read. Trace them first.")
-    for elevation in elevations:
-        if (findings := findings_of(elevation)) and findings.doubts_way_up:
-            raise Refused(
-                f"{elevation} may lie the wrong way up. Open it, and say which way is up."
-            )
+    if turned := [elevation for elevation in elevations if elevation.doubts_way_up]:
+        raise Refused(f"{turned[0]} may lie the wrong way up. Open it, and say which way is up.")
     case.state = Case.State.LISTED
     case.save(update_fields=["state"])
     _replace_entries(case, [_entry(case, each, each.geometry) for each in elevations])

@@ -87,7 +87,9 @@ class ListingForm(forms.Form):
 
     def __init__(self, *args: Any, case: Case) -> None:
         elevations = case.elevations.order_by("pk")
-        listed = elevations.filter(entries__retired=False) or elevations.exclude(geometry="")
+        listed = [*elevations.filter(entries__retired=False)] or [
+            each for each in elevations if each.geometry and not each.doubts_way_up
+        ]
         super().__init__(*args)
         self.initial["elevations"] = listed
         self.fields["elevations"].queryset = elevations  # type: ignore[attr-defined]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from django.core.files.base import ContentFile
 from django.urls import reverse
@@ -12,16 +13,18 @@ from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.files.publishing import discarding_on_failure
 from fissura.jobs.running import Run
+from inference.facades.orientation import DOUBTS
 from inference.library.answering import answer
 from inference.library.cases import actions
 from inference.library.cases.forms import CaseForm
 from inference.library.cases.tables import CaseArchive, Row, Table
-from inference.library.findings import Findings
 from inference.library.models import Case, CloseUp, Origin, Query
 from inference.library.queries import TOP
 from labelling.agreement.ratings import TableError
 
 REMEDY = "Nothing was added. Correct the table or the files, and send the zip again."
+TWO_NAMES = "If one is a known cause in other words, edit its case, or the two will share a chance."
+MOST_NAMED = 10
 
 
 @dataclass
@@ -92,18 +95,18 @@ def draft_cases(table: Table, owner: User | None) -> list[Draft]:
 
 def _read_files(draft: Draft, row: Row, archive: CaseArchive, folder: Path) -> None:
     path = archive.unpack(row.file, folder)
-    pattern, found = answer(path, name=row.file, top=TOP, width_mm=row.width_mm, inside=row.inside)
-    if pattern is None or Findings(found).doubts_way_up:
+    asked: dict[str, Any] = {"top": TOP, "width_mm": row.width_mm, "inside": row.inside}
+    pattern, found = answer(path, name=row.file, up=row.up, **asked)
+    if pattern is None or found["reason"] in DOUBTS:
         raise Refused(f"{row.file}: {found['reason']}")
     elevation = Query(
         owner=draft.case.owner,
         name=row.elevation,
         file=storage.store("uploads", path.read_bytes(), like=row.file),
-        width_mm=row.width_mm,
-        inside=row.inside,
-        top=TOP,
+        up=row.up or "",
         geometry=pattern.model_dump_json(),
         answer=found,
+        **asked,
     )
     draft.elevations.append(elevation)
     for name in row.photos:
@@ -115,6 +118,7 @@ def _read_files(draft: Draft, row: Row, archive: CaseArchive, folder: Path) -> N
 
 
 def _publish(run: Run, drafts: list[Draft], table: Table) -> None:
+    new = sorted({draft.case.cause for draft in drafts}.difference(actions.known_causes()))
     with run.finishing() as job:
         for draft in drafts:
             draft.case.save()
@@ -123,6 +127,9 @@ def _publish(run: Run, drafts: list[Draft], table: Table) -> None:
                 part.save()
             actions.list_case(draft.case, draft.elevations)
         job.message = f"Added {len(drafts):,} case{'s' * (len(drafts) != 1)} to the library."
+        if new:
+            named = "; ".join(new[:MOST_NAMED]) + "; and more" * (len(new) > MOST_NAMED)
+            job.message += f" These causes are new to it: {named}. {TWO_NAMES}"
         if table.unread:
             job.message += f" These columns were not read: {', '.join(table.unread)}."
         job.result_url = reverse("library") + "?show=cases"

@@ -71,7 +71,7 @@ def _summary(case: Case, elevations: dict[Query, Findings]) -> Iterator[Flowable
     yield said("Elevations", HEADING)
     for elevation, findings in elevations.items():
         causes = [f"{c['cause']} ({percent(c['probability'])})" for c in findings.causes]
-        rows.append((elevation.name, [*causes, "Not recognised"][0], findings.category))
+        rows.append((elevation.name, [*causes, elevation.why_no_cause][0], findings.category))
         if findings.is_serious:
             yield said(f"{elevation}: {findings.category}. {findings.category_basis}", ALERT)
     yield table(rows, [40, 78, 55]) if elevations else said("None has been added.")
@@ -85,7 +85,7 @@ def _elevation(elevation: Query, findings: Findings) -> Iterator[Flowable]:
         f"{findings.category}. {findings.category_basis}", ALERT if findings.is_serious else TEXT
     )
     if elevation.geometry:
-        yield _fitted(plate_of(elevation), WIDTH, 80 * mm)
+        yield _fitted(plate_of(elevation), WIDTH, 70 * mm)
     yield said(findings.resolution)
     if findings.cracks:
         cracks = [
@@ -97,7 +97,7 @@ def _elevation(elevation: Query, findings: Findings) -> Iterator[Flowable]:
             for c in findings.cracks
         ]
         yield table([("Crack", "Widest", "Share in the best match"), *cracks], [20, 35, 50])
-    yield said("Likely causes" if answer["recognised"] else "Not recognised", HEADING)
+    yield said("Likely causes" if answer["recognised"] else elevation.why_no_cause, HEADING)
     if answer["recognised"]:
         causes = [(percent(c["probability"]), suggested(c)) for c in findings.causes]
         yield table(causes, [22, 151])

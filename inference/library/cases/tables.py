@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from fissura.errors import Refused
+from inference.facades.orientation import DEGREES, Up
 from inference.facades.reading import NOT_IMAGES
 from inference.library.models import Origin
 from inference.library.queries import WIDTHS_MM
@@ -28,6 +29,7 @@ HEADINGS = {
     "elevation": ("elevation",),
     "width_mm": ("widthmm", "widestmm", "widestcrackmm", "crackwidthmm"),
     "inside": ("inside", "seenfrominside"),
+    "up": ("up", "wayup"),
     "photos": ("photos", "photo", "closeups"),
 }
 LABELS = {name: label for label, names in HEADINGS.items() for name in names}
@@ -47,6 +49,7 @@ class Row:
     file: str
     width_mm: float | None
     inside: bool
+    up: Up | None
     photos: list[str]
 
 
@@ -124,6 +127,7 @@ class CaseArchive(Archive):
             file=file,
             width_mm=_width_mm(texts["width_mm"]) if texts["width_mm"] else None,
             inside=bool(texts["inside"]) and _yes(texts["inside"]),
+            up=_side(texts["up"]) if texts["up"] else None,
             photos=[self._member(name) for name in photos],
         )
 
@@ -147,6 +151,13 @@ def _yes(text: str) -> bool:
     if key(text) not in YES + NO:
         raise ValueError(f"has {text!r} where yes or no is needed")
     return key(text) in YES
+
+
+def _side(text: str) -> Up:
+    for side in DEGREES:
+        if key(text) == side:
+            return side
+    raise ValueError(f'has {text!r} under "up", which takes top, bottom, left or right')
 
 
 def _width_mm(text: str) -> float:

@@ -64,7 +64,7 @@ def _pictures(raster: Raster, results: Path, kind: Kind) -> Iterator[Path]:
 
 
 def _places(results: Path) -> Any:
-    """The patches to check first. A photo of one patch has none, as it is checked whole."""
+    """The patches to check first: half of them at most, or nothing would come first."""
     patches = pd.read_csv(results / "patches.csv")[["risk", "top", "left", "height", "width"]]
-    doubted = patches[(patches["risk"] >= LEAST_RISK) & (len(patches) > 1)]
-    return doubted.nlargest(PLACES, "risk").to_dict("records")
+    doubted = patches[patches["risk"] >= LEAST_RISK]
+    return doubted.nlargest(min(PLACES, len(patches) // 2), "risk").to_dict("records")

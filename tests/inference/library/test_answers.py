@@ -12,6 +12,7 @@ from fissura.errors import Refused
 from fissura.jobs.models import Job
 from inference.library import embedding, stock
 from inference.library.cases.actions import list_case
+from inference.library.cases.forms import ListingForm
 from inference.library.findings import Score, suggested
 from inference.library.models import Case, Embedding, Query, Reply
 from inference.registry.versions import active_version, register
@@ -219,6 +220,8 @@ def test_the_page_asks_which_way_up_a_bare_grid_lies(engineer, stored, up):
     case = Case.objects.create(title="Barn", cause="Ivy")
     with pytest.raises(Refused, match="wrong way up"):
         list_case(case, [Query.objects.get()])
+    case.elevations.add(Query.objects.get())
+    assert ListingForm(case=case).initial["elevations"] == []
     engineer.post(Query.objects.get().get_absolute_url(), {"up": up})
     assert Query.objects.get().answer["causes"][0]["cause"] == "Settlement at the left side"
 

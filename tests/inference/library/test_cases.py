@@ -110,13 +110,21 @@ def test_the_pdf_holds_every_elevation_and_the_warnings(engineer, case, work):
 
 
 def test_a_zip_adds_its_cases_once(send):
-    send(TABLE)
+    assert "new to it: Wall tie corrosion. If" in send(TABLE).message
     barn, mill = Case.objects.filter(state="listed")
     assert (barn.cause, barn.cause_origin) == ("Settlement at the middle (sagging)", "assumed")
     assert (mill.cause_origin, mill.close_ups.count()) == ("confirmed", 1)
     front, back = (entry.pattern for entry in stock.entries().filter(case=mill))
     assert (front.widest_mm, back.cracks[0].points_m[0]) == (7.5, (8.7, 3))
     assert "Line 3 names 'Mill', which is a case of yours already" in send(TABLE).message
+
+
+def test_a_zip_says_which_way_is_up(send):
+    table = "case,file,cause,up\nBarn,fe.csv,Heave,{}"
+    assert "'north' under" in send(table.format("north")).message
+    send(table.format("Bottom"))
+    query = Query.objects.get()
+    assert (query.up, query.answer["causes"][0]["cause"].endswith("(hogging)")) == ("bottom", True)
 
 
 @pytest.mark.parametrize(

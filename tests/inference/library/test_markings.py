@@ -38,23 +38,24 @@ def downloaded(client, marking, name):
 
 def test_a_page_shows_the_maps_and_the_places_to_check(mark, engineer, tmp_path, monkeypatch):
     monkeypatch.setattr("inference.library.markings.jobs.LEAST_RISK", 0)
-    write_walls(tmp_path, 1, size=(128, 900))
+    write_walls(tmp_path, 1, size=(128, 1300))
     wall = Image.open(next(tmp_path.glob("images/*"))).convert("RGBA")
-    wall.paste((0, 0, 0, 0), (0, 0, 90, 128))
+    wall.paste((0, 0, 0, 0), (0, 0, 130, 128))
     marking = mark({"wall.png": encode(wall)}, kind="mortar", pixel_mm="2,5")
-    assert marking.report["assessed_m2"] == pytest.approx(128 * 810 * 0.0025**2)
+    assert marking.report["assessed_m2"] == pytest.approx(128 * 1170 * 0.0025**2)
     assert "10.0 %, which is transparent" in engineer.get(marking.get_absolute_url()).text
 
     results = ZipFile(downloaded(engineer, marking, "results.zip"))
     patches = csv.DictReader(results.read("patches.csv").decode().splitlines())
     by_risk = sorted(patches, key=lambda patch: -float(patch["risk"]))
-    assert [place["left"] for place in marking.places] == [int(p["left"]) for p in by_risk]
+    assert len(by_risk) == 4
+    assert [place["left"] for place in marking.places] == [int(p["left"]) for p in by_risk[:2]]
     mask = np.asarray(Image.open(results.open("mask.tif")))
     plain, marked = (
         np.asarray(Image.open(downloaded(engineer, marking, name)), int)
         for name in ("photo.jpg", "marked.jpg")
     )
-    assert abs(plain - np.asarray(wall)[..., :3])[:, 100:].mean() < 10  # JPEG's loss.
+    assert abs(plain - np.asarray(wall)[..., :3])[:, 140:].mean() < 10  # JPEG's loss.
     assert (mask == 1).mean() > 0.05
     assert ((abs(marked - plain).max(axis=2) > 30) == (mask > 0)).mean() > 0.98
 

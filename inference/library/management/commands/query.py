@@ -8,7 +8,7 @@ from fissura.commands import FissuraCommand, number, whole_number
 from fissura.errors import Refused
 from fissura.limits import too_large
 from fissura.templating import percent
-from inference.facades.orientation import DEGREES
+from inference.facades.orientation import DEGREES, DOUBTS
 from inference.library.findings import Findings, suggested
 from inference.library.queries import MAX_BYTES, MOST_MATCHES, SIDES_M, WIDTHS_MM
 from inference.library.stock import restock
@@ -70,7 +70,7 @@ def _lines(answer: dict[str, Any]) -> Iterator[str]:
         yield f"  {findings.category}. {findings.category_basis}"
     if not answer["recognised"]:
         yield f"  Not recognised. {answer['reason']}"
-    if findings.doubts_way_up:
+    if answer["reason"] in DOUBTS:
         yield "  Or say which way is up with --up."
     for cause in answer["causes"][:3]:
         yield f"  {percent(cause['probability']):>9}  {suggested(cause)}"
