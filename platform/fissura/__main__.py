@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from importlib import import_module
+from importlib.metadata import version
 
 from fissura.loading import loading_for_good
 
@@ -37,6 +38,9 @@ Usage: fissura COMMAND [options]
 def main() -> None:
     if sys.argv[1:] in ([], ["--help"], ["-h"]):
         print(USAGE)
+        return
+    if sys.argv[1:] in (["--version"], ["version"]):  # Django would give its own.
+        print(version("fissura"))
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "fissura.settings"
     # PyTorch then asks Linux for huge pages, which saves a network a tenth of its time in faults.

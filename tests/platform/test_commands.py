@@ -1,5 +1,6 @@
 import os
 import subprocess
+from importlib.metadata import version
 from importlib.util import find_spec
 
 import pytest
@@ -30,6 +31,10 @@ def test_a_command_that_has_loaded_triton_ends_without_a_word(tmp_path):
     command = [FISSURA, "shell", "--no-imports", "--command", "import triton"]
     environment = os.environ | {"FISSURA_HOME": str(tmp_path)}
     assert subprocess.check_output(command, env=environment, stderr=subprocess.STDOUT) == b""
+
+
+def test_the_version_is_fissuras_and_not_djangos():
+    assert subprocess.check_output([FISSURA, "--version"], text=True).strip() == version("fissura")
 
 
 def test_campaign(db, fissura):
