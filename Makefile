@@ -23,8 +23,8 @@ test: install programs
 
 install: .venv/.installed-dev frontend/static/app.js
 
-programs:
-	@$(PYTHON) -m tests.programs
+programs: | $(BIN)/python
+	@$(BIN)/python -m tests.programs
 
 lint: install
 	$(BIN)/ruff check
@@ -41,7 +41,7 @@ lock: install
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' | grep -Ev '^(nvidia-|cuda-|triton=)' > requirements.lock
 
 $(BIN)/python:
-	@command -v $(PYTHON) > /dev/null || { echo "Fissura needs $(PYTHON). Install it, or name it: make PYTHON=/path/to/python"; exit 1; }
+	@command -v $(PYTHON) > /dev/null || { echo "Fissura needs $(PYTHON). Install it, or name it: make run PYTHON=/path/to/python. See docs/operations.md#python"; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml requirements.lock | $(BIN)/python
