@@ -62,7 +62,8 @@ def take_inventory(
             joint_px += int(np.count_nonzero(labels[core] == TARGET))
             found = Blocks(labels == 0)
             table, firsts = _measured(found, labels, around, extent)
-            sides = np.maximum(table["bottom"] - table["top"], table["right"] - table["left"])
+            heights, widths = table["bottom"] - table["top"], table["right"] - table["left"]
+            sides = np.maximum(heights, widths)
             here = np.bincount(found.numbers[core].ravel(), minlength=found.count + 1)[1:]
             real = (here > 0) & (sides <= longest) & (table["area_px"] >= SMALLEST_BLOCK_PX)
             numbers = np.array([straddling.get(first, 0) for first in firsts.tolist()], np.uint32)
