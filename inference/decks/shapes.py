@@ -35,6 +35,8 @@ class Pieces:
 
     def within(self, region: Shape) -> Shapes:
         inside, crossing = self._met_by(region)
+        if not len(crossing):
+            return self.parts[inside]
         return np.append(self.parts[inside], parts(as_one(self.parts[crossing]) & region))
 
     def outside(self, region: Shape) -> Shapes:
@@ -46,8 +48,10 @@ class Pieces:
         return float(shapely.area(self.parts if region is None else self.within(region)).sum())
 
     def _met_by(self, region: Shape) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        inside = np.sort(self.tree.query(region, "contains"))
-        return inside, np.setdiff1d(self.tree.query(region, "intersects"), inside)
+        inside, met = np.zeros((2, len(self.parts)), bool)
+        inside[self.tree.query(region, "contains")] = True
+        met[self.tree.query(region, "intersects")] = True
+        return np.flatnonzero(inside), np.flatnonzero(met & ~inside)
 
 
 def both(many: Shape, region: Shape) -> Shape:

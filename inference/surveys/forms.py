@@ -3,6 +3,7 @@ from typing import Any
 import shapely
 from django import forms
 from django.core.validators import FileExtensionValidator
+from django.db.models.fields.json import KT
 
 from fissura.limits import at_most
 from fissura.plain_json import CornersDecoder
@@ -166,6 +167,7 @@ class RunForm(forms.Form):
     def __init__(self, *args: Any, survey: Survey) -> None:
         super().__init__(*args)
         field: Any = self.fields["version"]
-        field.queryset = ModelVersion.objects.filter(kind=survey.kind)
-        field.label_from_instance = lambda v: f"{v}, trained on {v.segmentation.trained_on}"
+        listed = ModelVersion.objects.filter(kind=survey.kind).defer("metadata")  # Cards are long.
+        field.queryset = listed.annotate(trained_on=KT("metadata__trained_on"))
+        field.label_from_instance = lambda v: f"{v}, trained on {v.trained_on}"
         field.initial = survey.assessment and survey.assessment.version
