@@ -233,7 +233,9 @@ def _jobs(made):
 
 def fill_or_copy():
     """Filling takes seconds, so a process does it once, and later tests get a copy."""
-    made = vars(stored_once("filled", fill))
-    return SimpleNamespace(
-        **{name: afresh(thing) if hasattr(thing, "pk") else thing for name, thing in made.items()}
-    )
+    return refreshed(stored_once("filled", fill))
+
+
+def refreshed(made):
+    things = vars(made).items()
+    return SimpleNamespace(**{name: afresh(t) if hasattr(t, "pk") else t for name, t in things})

@@ -22,7 +22,7 @@ def print_pages(
 ) -> None:
     """The things named take the place of the small ones that the tests use."""
     settings.ALLOWED_HOSTS.append("testserver")
-    made = filled.fill()
+    made = filled.refreshed(filled.fill())
     crowded.lengthen_lists(made, rows)
     found = list(targets(made))
     for name, large in {

@@ -14,7 +14,7 @@ from benchmarks.measuring import row, seconds, table
 
 ROWS, PARTS = 30, 4
 """Added to each list of the installation, and to each list of one campaign, case or survey."""
-LAPS, SLOW_S, QUICK_S = 3, 1, 0.05
+LAPS, QUICK_S = 3, 0.05
 KINDS = {"html": "Page", "json": "JSON", "png": "Image", "jpeg": "Image"}
 
 
@@ -66,7 +66,7 @@ def _timed(site: Installation, page: dict[str, Any]) -> Visit:
         return seconds(fetch)
 
     first = lap()
-    later = statistics.median(lap() for _ in range(1 if first > SLOW_S else LAPS))
+    later = statistics.median(lap() for _ in range(LAPS))
     gives = KINDS.get(page["kind"].partition("/")[2], "File")
     gives = gives if page["status"] == 200 else f"Status {page['status']}"
     return Visit(gives, page["queries"], first, later)
