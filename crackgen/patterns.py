@@ -1,5 +1,6 @@
 """What a crack pattern is. Lengths are in metres from the facade's bottom left corner."""
 
+from difflib import get_close_matches
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -24,9 +25,20 @@ class Record(BaseModel):
 
 def first_fault(error: ValidationError) -> str:
     """One line that says where a record is wrong, and how."""
-    fault = error.errors()[0]
-    place = " ".join(f"no. {p + 1}" if isinstance(p, int) else p for p in fault["loc"])
+    fault, *others = error.errors()
     message = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "extra_forbidden":
+        message = "there is no such key. Check its spelling"
+    elif fault["type"] == "missing":
+        *record, wanted = fault["loc"]
+        unknown = {
+            str(other["loc"][-1]).lower(): other
+            for other in others
+            if other["type"] == "extra_forbidden" and list(other["loc"][:-1]) == record
+        }
+        if alike := get_close_matches(str(wanted), unknown, n=1):
+            fault, message = unknown[alike[0]], f"there is no such key. Write {wanted}"
+    place = " ".join(f"no. {p + 1}" if isinstance(p, int) else p for p in fault["loc"])
     return f"{place}: {message}" if place else message
 
 

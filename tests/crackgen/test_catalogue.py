@@ -34,7 +34,10 @@ def test_a_users_archetype_replaces_a_further_one_of_the_same_id(tmp_path):
     [
         ('id = "lintel"', "id = 23", "archetype 23 exists"),
         ("angle_deg = [50, 70]", "angle_deg = [70, 50]", "angle_deg: write the lower bound first"),
-        ("angle_deg = [50, 70]", "angle = 50", "cracks no. 1 angle_deg: Field required"),
+        ("angle_deg = [50, 70]", "", "cracks no. 1 angle_deg: Field required"),
+        ("angle_deg = [50, 70]", "angle = 50", "no. 1 angle: .* no such key. Write angle_deg"),
+        ("width_m = 6.0", "Width_m = 6.0", "facades no. 1 Width_m: .* no such key. Write width_m"),
+        ("reach", "Reach", "cracks no. 1 Reach: there is no such key"),
         ("angle_deg = [50, 70]", 'angle_deg = "50"', "angle_deg: write a number"),
         ("width_m = 6.0", "width_m = 2.0", "opening 1 reaches outside"),
         ('similar = ["103"]', 'similar = ["999"]', "similar to 999, which does not exist"),
