@@ -145,11 +145,15 @@ def _read(path: Path) -> _File:
         raise CatalogueError(f"{path} cannot be read as UTF-8 TOML: {error}.") from error
 
 
+def toml_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.toml", case_sensitive=False))
+
+
 def load_catalogue(folder: Path | None = None) -> Catalogue:
     """The built-in facades and archetypes, with those of every .toml file in `folder`."""
     paths = sorted(BUILT_IN.glob("*.toml"))
     if folder is not None:
-        paths += sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
+        paths += toml_files(folder)
     archetypes: dict[str, Archetype] = {}
     sources: dict[str, Path] = {}
     families: dict[str, list[Facade]] = {}

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from django.db import transaction
 
+from crackgen import Catalogue
 from fissura import storage
 from fissura.errors import Refused
 from fissura.jobs.running import Run
@@ -58,11 +59,11 @@ class Shelf:
     """The library in memory. When it changes, only the new entries are read."""
 
     index: Index
+    catalogue: Catalogue
 
     def __init__(self, version: ModelVersion) -> None:
         self.version, self.revision = version, ""
         self.network = load_network(storage.local_path(version.file))
-        self.catalogue = installed_catalogue()
         self.rows: list[tuple[int, str, str, bytes | memoryview]] = []
         """Each entry's id, cause, origin and embedding, in the order of the index."""
         self.least_sure: dict[str, str] = {}
@@ -87,6 +88,7 @@ class Shelf:
             len(rows), -1, self.network.dimensions
         )
         known = set(zip(causes, origins, strict=True))
+        self.catalogue = installed_catalogue()
         self.index = Index(self.network, embeddings, causes)
         self.least_sure = dict(sorted(known, key=lambda pair: Origin.values.index(pair[1])))
         self.rows, self.revision = rows, revision

@@ -72,9 +72,9 @@ def _generate(catalogue: Catalogue, archetype: Archetype, source: str) -> list[E
         raise Refused(error) from error
 
 
-def restock() -> None:
+def restock(catalogue: Catalogue | None = None) -> None:
     """Add patterns for new and changed archetypes, and retire those of changed and removed ones."""
-    catalogue = installed_catalogue()
+    catalogue = catalogue or installed_catalogue()
     wanted = {
         _source(catalogue, archetype): archetype for archetype in catalogue.archetypes.values()
     }

@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from inference.library import api, browsing, views
 from inference.library.cases import views as cases
+from inference.library.catalogue import views as catalogue
 from inference.library.editor import api as editor_api
 from inference.library.editor import views as editor
 from inference.library.markings import views as markings
@@ -40,6 +41,8 @@ urlpatterns = [
     path("library/", browsing.library, name="library"),
     path("library/archetypes/<str:name>/", browsing.archetype, name="archetype"),
     path("library/<int:pk>/", browsing.entry_image, name="entry"),
+    path("library/catalogue/", catalogue.catalogue, name="catalogue"),
+    path("library/catalogue/<str:name>/delete/", catalogue.delete, name="delete-from-catalogue"),
     path("library/cases/", include(of_cases)),
     path("photos/", markings.markings, name="markings"),
     path("photos/<int:pk>/", markings.marking, name="marking"),

@@ -51,6 +51,7 @@ INLINE_SCRIPT = re.compile(
 NEEDS_MORE = {
     *("train", "survey-tune", "deck-tune", "calibrate", "api-proposals", "survey-recount"),
     *("forgotten", "new-password", "survey-cancel", "cancel-job", "introduction", "remove-demo"),
+    "delete-from-catalogue",
 }
 """These change nothing in the filled installation. Their own tests take them further."""
 

@@ -130,7 +130,7 @@ def test_a_wrong_key_to_the_store_is_named_as_the_cause(settings):
 
 
 def test_the_catalogue_is_checked_before_every_machine_gets_it(fissura, tmp_path, monkeypatch):
-    monkeypatch.setattr("fissura.site.management.commands.catalogue.restock", lambda: None)
+    monkeypatch.setattr("inference.library.catalogue.actions.restock", lambda catalogue: None)
     (file := tmp_path / "my shops.toml").write_text('buildings = ["Shops"]')
     assert fissura("catalogue", file) == "my shops.toml\n"
     file.write_text("buildings = 3")

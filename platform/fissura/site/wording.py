@@ -146,7 +146,9 @@ CAMPAIGNS = {
     "join": campaigns("Became a rater in the campaign “{it}”", CAMPAIGN, as_rater=True),
     "introduction": campaigns("Began to rate in the campaign “{it}”", CAMPAIGN, as_rater=True),
     "finish": campaigns("Finished rating in the campaign “{it}”", CAMPAIGN, as_rater=True),
-    "take-snapshot": campaigns("Took {new[snapshot]}"),
+    "take-snapshot": campaigns(
+        lambda c: "Started the job “{new[job]}”" if "job" in c.new else "Took {new[snapshot]}"
+    ),
     "delete-campaign": deletion("Deleted the campaign “{it}”", CAMPAIGN),
     "upload-table": campaigns("Uploaded the table “{new[table]}”"),
     "import-table": campaigns("Started to import the table “{it}”", the(Table)),
@@ -154,6 +156,8 @@ CAMPAIGNS = {
 }
 LIBRARY = {
     "fissura catalogue": library(_catalogued),
+    "catalogue": library("Started the job “{new[job]}”"),
+    "delete-from-catalogue": deletion("Deleted “{given[name]}” from the catalogue"),
     "queries": library("Made the query “{new[query]}”"),
     "api-queries": library("Made the query “{new[query]}”"),
     "query": library("Asked the query “{it}” again, with another width", the(Query)),

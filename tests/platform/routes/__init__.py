@@ -86,6 +86,7 @@ def things(made):
         },
         "library/": one(made.entry),
         "library/archetypes/": [({"name": made.entry.archetype}, ALL)],
+        "library/catalogue/": [({"name": "shops.toml"}, ALL)],
         "library/cases/": one(made.case, OWNER) + one(made.listed_case, READING),
         "library/cases/close-ups/": one(made.case.close_ups.first(), OWNER)
         + one(made.listed_case.close_ups.first(), READING),

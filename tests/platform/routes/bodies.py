@@ -46,6 +46,7 @@ def bodies(made):
             }
         },
         **dict.fromkeys(["new-case", "edit-case"], case),
+        "catalogue": {"file": file("shops.toml", b'buildings = ["Shops"]')},
         "case": {"photos": picture},
         "markings": {"photos": picture, "kind": "cracks"},
         "list-case": {"elevations": made.elevation.pk},

@@ -1,0 +1,1 @@
+"""An installation's own archetypes and facades."""
