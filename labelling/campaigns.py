@@ -27,7 +27,7 @@ COMMON_PAIRS = 50
 SETTINGS = ["title", "instructions", "repeats", "common_pairs", "quota"]
 DESIGN = [
     *SETTINGS,
-    *("questions", "consent", "planned_pairs", "ratings_per_pair", "archetypes", "mix"),
+    *("questions", "consent", "planned_pairs", "ratings_per_pair", "archetypes", "mix", "seed"),
 ]
 State = Campaign.State
 

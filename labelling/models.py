@@ -20,6 +20,7 @@ from fissura.storage import discard_files_of
 from labelling.questions import INSTRUCTIONS, CampaignQuestion, paper_questions
 
 MAX_PAIRS = 500_000
+MAX_SEED = 2**63 - 1
 
 
 def _between(lowest: float, highest: float) -> list[MinValueValidator | MaxValueValidator]:

@@ -5,9 +5,14 @@ import tempfile
 
 from django.core.files import File
 from django.db import transaction
+from django.urls import reverse
 
 from fissura import storage
+from fissura.accounts.models import User
 from fissura.errors import Refused
+from fissura.jobs.actions import new_job
+from fissura.jobs.models import Job, Queue
+from fissura.jobs.running import Run
 from fissura.locks import hold
 from labelling.exports import ratings_csv
 from labelling.models import Campaign, Snapshot
@@ -36,3 +41,21 @@ def freeze(campaign: Campaign) -> Snapshot:
                 ratings=lines - 1,
                 standard=standard,
             )
+
+
+def new_freezing(campaign: Campaign, *, by: User) -> Job:
+    return new_job(
+        f"{__name__}.freeze_campaign",
+        title=f"Freeze a snapshot of {campaign}",
+        queue=Queue.ASSESS,
+        owner=by,
+        subject=campaign.subject,
+        campaign_id=campaign.pk,
+    )
+
+
+def freeze_campaign(run: Run, *, campaign_id: int) -> None:
+    snapshot = freeze(campaign := Campaign.objects.get(pk=campaign_id))
+    with run.finishing() as job:
+        job.message = f"The ratings as they stand are {snapshot}."
+        job.result_url = reverse("exports", args=[campaign.slug])

@@ -7,7 +7,7 @@ from crackgen.raters import SIMILARITY_SCALE
 from fissura.limits import at_most
 from labelling import archives
 from labelling.catalogue import installed_catalogue
-from labelling.models import Campaign, Pair
+from labelling.models import MAX_SEED, Campaign, Pair
 from labelling.questions import CONSENT, RESERVED_KEYS, CampaignQuestion, key_for
 
 MOST_QUESTIONS = 6
@@ -64,6 +64,12 @@ class DesignForm(SettingsForm):
     )
     generate = forms.BooleanField(label="Use generated patterns instead", required=False)
     archetypes = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
+    seed = forms.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=MAX_SEED,
+        help_text="The same design with the same seed gives the same pairs.",
+    )
     scale = forms.CharField(
         label="Answers, from least to most",
         widget=forms.Textarea({"rows": 4}),
@@ -106,6 +112,9 @@ class DesignForm(SettingsForm):
         self.initial["scale"] = "\n".join(asked[0].labels)
         if self.is_new:
             self.initial["consent"] = CONSENT
+            self.fields["seed"].help_text += " Leave empty for a random one."
+        else:
+            self.initial["seed"] = campaign.seed
         for number in range(MOST_QUESTIONS):
             for part, label, length in [
                 ("key", "Short name", 30),
@@ -129,7 +138,8 @@ class DesignForm(SettingsForm):
         """Questions count too, since worked examples and gold pairs hold answers to them."""
         asks_anew = self.asked_before != [(q.key, q.text, q.labels) for q in self.instance.asked]
         design = {"images", "generate", "planned_pairs", "archetypes", *SHARES}
-        return self.is_new or asks_anew or not design.isdisjoint(self.changed_data)
+        reseeded = self.instance.seed != self.initial.get("seed")
+        return self.is_new or asks_anew or reseeded or not design.isdisjoint(self.changed_data)
 
     def clean_scale(self) -> list[str]:
         labels = [line.strip() for line in self.cleaned_data["scale"].splitlines() if line.strip()]
@@ -141,6 +151,8 @@ class DesignForm(SettingsForm):
 
     def clean(self) -> dict[str, Any]:
         data = super().clean()
+        if data.get("seed") is not None:
+            self.instance.seed = data["seed"]
         self.instance.mix = [data.get(name, 0) for name in SHARES]
         if sum(self.instance.mix) != 100:
             self.add_error(SHARES[-1], f"The shares add up to {sum(self.instance.mix)}, not 100.")

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from fissura.accounts.access import ADMINS, UserRequest, allow
+from fissura.jobs.actions import wake
 from fissura.templating import is_update
 from labelling import charts
 from labelling.agreement.alpha import LEVELS
@@ -24,7 +25,7 @@ from labelling.frames import (
 )
 from labelling.models import Campaign, Snapshot
 from labelling.raters import is_still_rating
-from labelling.snapshots import freeze
+from labelling.snapshots import freeze, new_freezing
 
 COMMENTS = 50
 
@@ -111,6 +112,8 @@ def exports(request: UserRequest, slug: str) -> HttpResponse:
 @allow(ADMINS)
 @require_POST
 def take_snapshot(request: UserRequest, slug: str) -> HttpResponse:
-    snapshot = freeze(get_object_or_404(Campaign, slug=slug))
-    messages.success(request, f"The ratings as they stand are {snapshot}.")
+    campaign = get_object_or_404(Campaign, slug=slug)
+    if is_large(campaign):
+        return redirect(wake(new_freezing(campaign, by=request.user)))
+    messages.success(request, f"The ratings as they stand are {freeze(campaign)}.")
     return redirect("exports", slug)

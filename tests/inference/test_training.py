@@ -1,4 +1,5 @@
 from itertools import combinations
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,7 +10,10 @@ from crackgen import load_catalogue
 from crackgen.pairs import design_pairs
 from crackgen.raters import QUESTIONS, SimulatedRater, judge
 from fissura import storage
+from fissura.errors import Refused
+from fissura.jobs.actions import retry
 from inference.registry.models import ModelVersion
+from inference.registry.ratings.launching import new_training
 from inference.similarity.cards import STARTER, Recipe, read_card
 from inference.similarity.examples import Examples
 from inference.similarity.files import load_network
@@ -109,6 +113,21 @@ def test_a_model_cites_its_snapshot_and_the_raters_left_out(db, fissura):
     assert card.trained_on.startswith("24 ratings in snapshot 1")
     assert sum(card.pairs.values()) == 12
     assert card.alpha["pattern"][1] > card.alpha["pattern"][0]
+
+
+def test_a_training_freezes_its_snapshot_in_the_job_and_keeps_it(admin, work, monkeypatch):
+    campaign = make_campaign(8)
+    for rater in add_raters(campaign, 3):
+        rate(rater, 6)
+    job = new_training(campaign, by=admin.user, epochs=1)
+    assert not campaign.snapshots.exists()
+    with monkeypatch.context() as patched:
+        patched.setattr(Training, "run_epoch", Mock(side_effect=Refused("Cut off.")))
+        work()
+    rate(rater)
+    retry(job)
+    work()
+    assert ModelVersion.objects.get(starter="").snapshot == campaign.snapshots.get()
 
 
 def test_the_papers_preset_has_its_size_and_trains_from_the_command(db, fissura):

@@ -53,6 +53,21 @@ def rows(response):
     return list(csv.DictReader(response.getvalue().decode().splitlines()))
 
 
+def test_a_seed_gives_the_commands_pairs_and_only_another_makes_them_again(admin, work, fissura):
+    def pairs(slug, field="first__geometry"):
+        rated = Campaign.objects.get(slug=slug).pairs.filter(role="rated").order_by("number")
+        return list(rated.values_list(field, flat=True))
+
+    fissura("campaign", "other", "--pairs", 6, "--seed", 0)
+    design(admin, seed=1)
+    assert pairs("walls") != pairs("other")
+    design(admin, "/campaigns/walls/design/", seed=0)
+    assert pairs("walls") == pairs("other")
+    made = pairs("walls", "pk")
+    design(admin, "/campaigns/walls/design/", seed="")
+    assert pairs("walls", "pk") == made
+
+
 def test_an_admin_chooses_archetypes_mix_and_questions(admin, work):
     shares = {f"share_{n}": 100 * (n == 0) for n in range(5)}
     design(
@@ -189,6 +204,15 @@ def test_a_snapshot_is_pseudonymous_and_never_changes(admin):
     assert [rater.ccc for rater in frozen.questions[0].raters] == [
         rater.ccc for rater in live.raters
     ]
+
+
+def test_a_large_campaign_is_frozen_by_a_job(admin, work, monkeypatch):
+    monkeypatch.setattr("labelling.frames.MANY_RATINGS", 2)
+    rate(*add_raters(campaign := make_campaign(3), 1))
+    page = admin.post("/campaigns/walls/exports/snapshot/").url
+    assert not campaign.snapshots.exists()
+    work()
+    assert str(campaign.snapshots.get(ratings=3)) in admin.get(page).text
 
 
 def test_the_command_reads_the_export_as_the_page_reads_the_campaign(admin, fissura, tmp_path):

@@ -13,9 +13,8 @@ from inference.registry.models import ModelVersion
 from inference.registry.ratings.datasets import learnable, require_enough, usable_rows
 from inference.similarity.cards import Recipe, asks_as_the_paper
 from labelling.additions import require_room
-from labelling.frames import snapshot_frame
+from labelling.frames import live_frame
 from labelling.models import Campaign, Rater
-from labelling.snapshots import freeze
 
 CHOOSING = "inference.registry.ratings.choosing.add_doubtful_pairs"
 
@@ -31,14 +30,12 @@ def new_training(
     narrowing: int = 1,
     leave_out: Sequence[Rater] = (),
 ) -> Job:
-    """The job, on a snapshot, so that later ratings change neither it nor what the model cites."""
     if paper_preset and from_starter:
         raise Refused("The paper's network cannot start from the starter model. Choose one.")
     if narrowing > 1 and not paper_preset:
         raise Refused("Only the paper's preset can be narrowed.")
-    snapshot = freeze(campaign)
-    left_out = [rater.pseudonym for rater in leave_out]
-    require_enough(campaign, usable_rows(campaign, snapshot_frame(snapshot), left_out))
+    names = [rater.name for rater in leave_out]
+    require_enough(campaign, usable_rows(campaign, live_frame(campaign), names))
     questions = learnable(campaign)
     levels = max(len(question.labels) for question in questions)
     if from_starter and not asks_as_the_paper([question.key for question in questions], levels):
@@ -51,10 +48,10 @@ def new_training(
         queue=Queue.TRAIN,
         owner=by,
         subject=campaign.subject,
-        snapshot_id=snapshot.pk,
+        campaign_id=campaign.pk,
         recipe=recipe.model_dump(),
         from_starter=from_starter,
-        left_out=left_out,
+        left_out=[rater.pseudonym for rater in leave_out],
     )
 
 

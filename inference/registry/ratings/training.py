@@ -5,24 +5,41 @@ from typing import Any
 
 from fissura.jobs.running import Run
 from inference.registry.models import SIMILARITY
-from inference.registry.ratings.datasets import alpha_before_and_after, examples_of, usable_rows
+from inference.registry.ratings.datasets import (
+    alpha_before_and_after,
+    examples_of,
+    require_enough,
+    usable_rows,
+)
 from inference.registry.versions import register
 from inference.similarity.cards import STARTER, Recipe, loss_curves
 from inference.similarity.files import load_network, model_bytes
 from inference.similarity.fitting import Training
 from labelling.frames import snapshot_frame
-from labelling.models import Snapshot
+from labelling.models import Campaign, Snapshot
+from labelling.snapshots import freeze
 
 CHECKPOINT_S = 3.0
 DRAWING_SHARE = 0.1
 
 
 def train_similarity(
-    run: Run, *, snapshot_id: int, recipe: dict[str, Any], from_starter: bool, left_out: list[str]
+    run: Run,
+    *,
+    recipe: dict[str, Any],
+    from_starter: bool,
+    left_out: list[str],
+    campaign_id: int = 0,
+    snapshot_id: int = 0,
 ) -> None:
+    """The first attempt freezes the campaign, and any later one resumes on that snapshot."""
+    if not snapshot_id:
+        snapshot_id = freeze(Campaign.objects.get(pk=campaign_id)).pk
+        run.write(arguments=run.job.arguments | {"snapshot_id": snapshot_id})
     snapshot = Snapshot.objects.get(pk=snapshot_id)
     campaign, frame = snapshot.campaign, snapshot_frame(snapshot)
     rows = usable_rows(campaign, frame, left_out)
+    require_enough(campaign, rows)
     run.report(
         f"Reading {len(rows):,} ratings of {rows['pair'].nunique():,} pairs from {snapshot}."
     )

@@ -7,7 +7,7 @@ from fissura.commands import FissuraCommand, whole_number
 from fissura.errors import Refused
 from fissura.jobs.actions import run_inline
 from labelling import campaigns
-from labelling.models import MAX_PAIRS, Campaign, new_seed
+from labelling.models import MAX_PAIRS, MAX_SEED, Campaign, new_seed
 
 
 class Command(FissuraCommand):
@@ -16,7 +16,7 @@ class Command(FissuraCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug", help="its name in addresses: letters, digits, - and _")
         parser.add_argument("--pairs", type=whole_number(1, MAX_PAIRS), required=True, metavar="N")
-        parser.add_argument("--seed", type=whole_number(0, 2**63 - 1), metavar="S")
+        parser.add_argument("--seed", type=whole_number(0, MAX_SEED), metavar="S")
         parser.add_argument(
             "--repeats", type=float, default=0.05, metavar="FRACTION", help="hidden repeats (0.05)"
         )
