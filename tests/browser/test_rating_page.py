@@ -130,6 +130,14 @@ def test_a_page_that_cannot_update_itself_says_so_and_loses_nothing(server, sign
     expect(button).to_be_focused()
 
 
+def test_an_admins_tables_fit_a_phone(server, signed_in):
+    signed_in.set_viewport_size({"width": 375, "height": 667})
+    for path in ("people", "campaigns/walls", "jobs/workers"):
+        signed_in.goto(f"{server.url}/{path}/")
+        beyond = "all => all.map(table => table.scrollWidth - table.clientWidth)"
+        assert set(signed_in.locator(".scroll").evaluate_all(beyond)) == {0}
+
+
 def test_zoom_moves_both_images_together(page):
     def views():
         return [

@@ -124,7 +124,7 @@ def test_a_task_that_is_delivered_twice_runs_once(cluster):
     cluster.web.python(again)
     eventually(lambda: cluster.rows("SELECT 1 FROM jobs_job WHERE progress = 0.5"))
     with cluster.machine("spare", "worker", "--queues", "train") as spare:
-        eventually(lambda: cluster.page("/jobs/workers/")[1].count("<td>train</td>") == 2)
+        eventually(lambda: cluster.page("/jobs/workers/")[1].count(">train</td>") == 2)
         spare.run("worker", "--check")
         cluster.web.python(again)
         assert cluster.rows("SELECT attempt FROM jobs_job WHERE id = %s", job) == [(1,)]
