@@ -8,7 +8,7 @@ from django.db import transaction
 from fissura import storage
 from fissura.accounts.models import User
 from fissura.errors import Refused
-from fissura.jobs.actions import new_job, wake
+from fissura.jobs.actions import new_job, unpark, wake
 from fissura.jobs.models import Job, Queue, State
 from fissura.locks import hold, lock
 from inference.registry.models import ModelVersion
@@ -118,6 +118,12 @@ def deliver(survey: Survey, *, by: User | None, cloud: bool) -> Job:
         raise Refused(f"{survey} has no map yet. Wait for it.")
     cloud = cloud and survey.source == Survey.Source.CLOUD
     return launch(survey, "delivering.deliver", "Write the report", by=by, cloud=cloud)
+
+
+def resume_reports(survey: Survey) -> None:
+    """Those that were parked until the model had been over it."""
+    for job in survey.jobs.unfinished().filter(function=_function(survey, "delivering.deliver")):
+        unpark(job)
 
 
 @transaction.atomic

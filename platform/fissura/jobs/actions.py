@@ -106,6 +106,13 @@ def retry(job: Job) -> None:
         wake(job)
 
 
+def unpark(job: Job) -> None:
+    """Its function runs again from the top."""
+    parked = Job.objects.filter(pk=job.pk, state=State.PARKED)
+    if parked.update(state=State.QUEUED, message="", heard_at=timezone.now()):
+        wake(job)
+
+
 def rescue(jobs: JobQuerySet, cause: str, *, crashed: bool = True) -> None:
     """Queue again those of the jobs that are running, because their worker has gone."""
     running = jobs.filter(state=State.RUNNING)

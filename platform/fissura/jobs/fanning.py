@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from fissura import storage
-from fissura.jobs.actions import wake
+from fissura.jobs.actions import unpark, wake
 from fissura.jobs.models import STOPPED, Job, Priority, State
 from fissura.jobs.running import Run, Superseded
 
@@ -93,6 +93,4 @@ def _resume(parent: Job) -> None:
     workers = Counter(parent.current_parts.values_list("worker", flat=True))
     counts = ", ".join(f"{count:,} on {worker}" for worker, count in sorted(workers.items()))
     parent.log.create(text=f"The parts are done: {counts}.")
-    parked = Job.objects.filter(pk=parent.pk, state=State.PARKED)
-    if parked.update(state=State.QUEUED, message="", heard_at=timezone.now()):
-        wake(parent)
+    unpark(parent)

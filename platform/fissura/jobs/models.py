@@ -20,7 +20,7 @@ class State(models.TextChoices):
     QUEUED = "queued", "Waiting"
     RUNNING = "running"
     PARKED = "parked", "Running"
-    """It has fanned out. Its parts do the work, and it has neither a worker nor a heartbeat."""
+    """It waits for its parts or for another job, and has neither a worker nor a heartbeat."""
     DONE = "done"
     FAILED = "failed"
     CANCELLED = "cancelled"
@@ -195,7 +195,7 @@ class Job(models.Model):
     @property
     def needs_worker(self) -> bool:
         if self.state == State.PARKED:
-            return not self.current_parts.filter(state=State.RUNNING).exists()
+            return bool(self.stage) and not self.current_parts.filter(state=State.RUNNING).exists()
         return self.state == State.QUEUED
 
     @property

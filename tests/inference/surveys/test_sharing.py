@@ -160,3 +160,17 @@ def test_a_new_survey_does_not_wait_for_the_sampling_of_another(tunnel, monkeypa
     work_until(lambda: Survey.objects.get(pk=later).inventory)
     assert not Part.objects.exists()
     assert not Survey.objects.get(pk=earlier.pk).assessment.sampled
+
+
+def test_a_report_that_waits_for_the_model_leaves_the_worker_to_it(deck, engineer, monkeypatch):
+    survey = decks.Deck.objects.get(pk=deck())
+    work_until(lambda: Survey.objects.get().assessment)
+    monkeypatch.setattr(mapping, "UNDIVIDED_TILES", 0)
+    assert not decks.use(engineer, survey, "prepare", "area", kind="shadow", start=400)
+    engineer.post(f"/decks/{survey.pk}/reports/")
+    for _ in range(2):
+        run_job(Job.objects.waiting()[0].pk)
+    assert Job.objects.waiting()[0].parent
+    assert "Waiting for the model" in decks.page(engineer, survey, "reports/")
+    work_until(survey.deliveries.exists)
+    assert "Out of date" not in decks.page(engineer, survey, "reports/")

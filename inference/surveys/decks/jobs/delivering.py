@@ -10,7 +10,8 @@ import shapely
 
 from fissura import storage
 from fissura.errors import Refused
-from fissura.jobs.running import Run
+from fissura.jobs.models import State as JobState
+from fissura.jobs.running import Run, Superseded
 from inference.decks.drawings import Features, write_dxf, write_geojson, write_geopackage
 from inference.decks.shapes import Shape, both, parts
 from inference.segmentation.labels import UNLABELLED
@@ -32,11 +33,10 @@ RED, YELLOW, GREEN, BLUE, MAGENTA = 1, 2, 3, 5, 6
 def deliver(run: Run, *, survey_id: int, cloud: bool) -> None:
     with run.writing(message="Writing the tables."):
         record = Record(Deck.objects.get(pk=survey_id))
-    if record.stale and launching.under_way(record.deck, "segmenting.segment"):
-        with run.finishing() as job:
-            launching.deliver(record.deck, by=job.owner, cloud=False)
-            job.message = "It has been queued behind the model."
-        return
+        if early := record.stale and launching.under_way(record.deck, "segmenting.segment"):
+            run.report("Waiting for the model.", state=JobState.PARKED, worker="")
+    if early:
+        raise Superseded
     if record.stale:
         raise Refused(
             "The deck has changed since the model went over it. Run it under Model, and try again."

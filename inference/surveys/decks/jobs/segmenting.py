@@ -14,6 +14,7 @@ from inference.segmentation.files import Model
 from inference.segmentation.rasters import Raster, open_raster
 from inference.segmentation.rescaling import Mapper
 from inference.segmentation.zones import Zone
+from inference.surveys import launching
 from inference.surveys.decks import changing, ruling
 from inference.surveys.decks.models import Deck
 from inference.surveys.jobs.mapping import map_tile, map_tiles, model_of, publishing, remembered
@@ -51,6 +52,7 @@ def segment(run: Run, *, survey_id: int, number: int, sampling: bool = False) ->
                 deck.refresh_from_db()
                 ruling.propose(deck, defects)
                 changing.take_stock(deck)
+                launching.resume_reports(deck)
 
 
 @refusing()
