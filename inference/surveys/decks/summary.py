@@ -56,12 +56,15 @@ def states_unit(site: Site) -> str:
 
 
 def state_cells(site: Site, quantity: Quantity) -> list[str]:
-    """The states, what is not assessed, and the total, rounded so that they still add up."""
+    """The states, what is not assessed, and the total, rounded so that they still add up.
+
+    The good or the unassessed area takes up the difference, so damage reads as it does elsewhere.
+    """
     digits = 0 if site.feet and site.pixel_m else 1
     parts = np.array([*quantity.states_px.values(), quantity.unassessed_px])
     steps = parts * (site.area(1) or 100 / parts.sum()) * 10**digits
-    rounded = np.floor(steps)
-    rounded[np.argsort(rounded - steps)[: round(steps.sum() - rounded.sum())]] += 1
+    rounded, ample = steps.round(), 0 if steps[0] > steps[-1] else -1
+    rounded[ample if steps[ample] > 2 else steps.argmax()] += steps.sum().round() - rounded.sum()
     return [f"{value / 10**digits:,.{digits}f}" for value in (*rounded, rounded.sum())]
 
 

@@ -3,6 +3,7 @@ import re
 
 import numpy as np
 import pytest
+import shapely
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 from pyproj import Geod
@@ -10,7 +11,10 @@ from rasterio.control import GroundControlPoint
 from rasterio.transform import Affine
 
 from fissura.files import cache
+from inference.decks.quantities import Quantity
+from inference.decks.sites import Site
 from inference.surveys.decks.models import Area, Deck
+from inference.surveys.decks.summary import state_cells
 from tests.inference.decks.thermograms import grey_of, north_up, save_picture, save_tiff
 from tests.inference.surveys.decks.steps import (
     AREAS_M2,
@@ -103,6 +107,12 @@ def test_spans_lanes_and_condition_states_add_up_to_the_deck(deck, engineer, wor
     engineer.post(f"/decks/areas/{Area.objects.get(kind='shadow').pk}/remove/")
     work()
     assert len(defects(engineer, deck)) == 4
+
+
+def test_rounding_the_states_leaves_the_damage_as_it_reads_elsewhere():
+    site, states = Site(shapely.box(0, 0, 20, 6), pixel_m=1), {1: 102.13, 2: 7.549, 3: 1.04, 4: 0}
+    cells = state_cells(site, Quantity(120.749, 109.679, 7.549, None, states, True))
+    assert cells == ["102.2", "7.5", "1.0", "0.0", "10.0", "120.7"]
 
 
 def test_bad_shapes_are_refused_and_an_outline_is_trimmed_or_redrawn(deck, engineer, work):
