@@ -16,6 +16,9 @@ from inference.registry.refusing import refusing
 from inference.surveys.decks.models import Flight
 from labelling import zips
 
+MOST_BYTES = 2 * zips.MAX_UNPACKED_BYTES
+"""Counts of 16 bits become floats of 32. Compressed frames can grow far more."""
+
 
 @refusing()
 def convert(run: Run, *, name: str, match: str, units: Units | None) -> None:
@@ -47,6 +50,8 @@ def _convert_all(run: Run, result: Path, match: str, units: Units | None) -> lis
             zips.unpack(sent, members[frame], given)
             found.append(export_temperatures(given, out, units=units, name=frame))
             made.write(out, name)
+            if result.stat().st_size > MOST_BYTES:
+                raise Refused(f"The TIFFs take over {MOST_BYTES >> 30} GB. Send fewer frames.")
     return found
 
 

@@ -63,3 +63,10 @@ def test_a_refusal_is_shown_and_converts_nothing(engineer, work, files, said):
     work()
     assert said in engineer.get("/decks/frames/").text
     assert not Flight.objects.exists()
+
+
+def test_frames_that_would_fill_the_disk_are_refused(engineer, work, monkeypatch):
+    monkeypatch.setattr("inference.surveys.decks.flights.jobs.MOST_BYTES", 100)
+    send(engineer, {"a.csv": FAHRENHEIT}, units="F")
+    assert "Send fewer frames" in work().message
+    assert not stored_keys("frames")
