@@ -23,6 +23,7 @@ const PIECE_BYTES = 8 * 2 ** 20;
 const form = byId<HTMLFormElement>("upload");
 const api = form.dataset.api ?? "";
 const picker = byId<HTMLInputElement>("files");
+const button = form.querySelector("button") as HTMLElement;
 const meter = byId<HTMLProgressElement>("sent");
 const [news, fault] = [byId("sending"), byId("fault")];
 const fields = [...form.querySelectorAll<HTMLInputElement>("[name]")];
@@ -107,7 +108,7 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   event.stopPropagation();
   if (form.ariaBusy) return;
-  form.ariaBusy = "true";
+  form.ariaBusy = button.ariaDisabled = "true";
   say(fault, "");
   window.addEventListener("beforeunload", stay);
   try {
@@ -124,7 +125,7 @@ form.addEventListener("submit", async (event) => {
     tell("");
     say(fault, error instanceof Refusal || error instanceof Unavailable ? error.message : lost);
     window.removeEventListener("beforeunload", stay);
-    form.ariaBusy = null;
+    form.ariaBusy = button.ariaDisabled = null;
   }
 });
 
@@ -143,7 +144,8 @@ suitSource();
 picker.addEventListener("change", () => {
   const title = fields.find((field) => field.name === "title");
   const name = picker.files?.[0]?.name ?? "";
-  if (title) title.value ||= name.replace(/\.[^.]*$/, "");
+  // As a default, it gives way to a title that was typed, and follows the file until then.
+  if (title) title.defaultValue = name.replace(/\.[^.]*$/, "");
   for (const field of fields) {
     const { neededFor } = field.dataset;
     if (neededFor) field.required = new RegExp(neededFor, "i").test(name);

@@ -10,6 +10,7 @@ export function showDeck(viewer: Viewer): void {
   showFigures(viewer);
   if (!byId("second")) return;
   const second = new Viewer(byId("second"), viewer.setup, viewer.view);
+  showFigures(second);
   connectPanel(second, byId("others"));
   showValues(second, byId("readout"));
 }

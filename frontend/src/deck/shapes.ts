@@ -51,7 +51,10 @@ export function showFigures(viewer: Viewer): void {
       },
       {
         else: true,
-        style: { "fill-color": fill, "stroke-color": line, "stroke-width": 1.5, ...LABEL },
+        style: [
+          { "fill-color": fill, "stroke-color": ["get", "casing"], "stroke-width": 3.5 },
+          { "stroke-color": line, "stroke-width": 1.75, ...LABEL },
+        ],
       },
     ],
     true,
@@ -65,6 +68,7 @@ export function showFigures(viewer: Viewer): void {
         label,
         fill: fill ? `${fill}${isPoint ? "" : "d0"}` : "#00000000",
         line: line || "#00000000",
+        casing: line ? "#000000a0" : "#00000000",
       }),
     );
   }

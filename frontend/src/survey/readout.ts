@@ -19,7 +19,14 @@ const FIGURES: [name: string, title: string, digits: number, unit?: string][] = 
 ];
 
 const figure = (value = 0, digits = 2) =>
-  (Number(value.toFixed(digits)) + 0).toFixed(digits).replace("-", "\u2212");
+  value
+    .toLocaleString("en", {
+      minimumFractionDigits: digits,
+      maximumFractionDigits: digits,
+      signDisplay: "negative",
+      useGrouping: digits > 0,
+    })
+    .replace("-", "\u2212");
 
 function where(values: Record<string, number>): string[] {
   if (!values.unit) {
@@ -35,7 +42,8 @@ function where(values: Record<string, number>): string[] {
 
 function described(values: Record<string, number>): string {
   const figures = FIGURES.filter(([name]) => name in values).map(
-    ([name, title, digits, unit]) => `${title} ${figure(values[name], digits)}${unit ?? ""}`,
+    ([name, title, digits, unit = ""]) =>
+      `${title} ${figure(values[name], digits)}${unit}`.replaceAll(" ", "\u00a0"),
   );
   return [...where(values), ...(values.assessed ? figures : ["Not assessed"])].join("  \u00b7  ");
 }

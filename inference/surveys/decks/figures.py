@@ -78,7 +78,7 @@ def growth_figures(growth: Growth) -> list[Figure]:
         Figure(growth.spread, "Spread", fill="#7fdcff"),
         Figure(growth.new, "New", fill="#ff2d2d"),
         Figure(growth.gone, "No longer seen", line=SOLID),
-        Figure(growth.common, line=INK),
+        Figure(growth.common, "Assessed in both", line=INK),
     ]
 
 

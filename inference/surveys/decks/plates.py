@@ -18,6 +18,7 @@ from inference.segmentation.zones import bounds
 from inference.surveys.decks import layers
 from inference.surveys.decks.figures import (
     Figure,
+    area_figures,
     growth_figures,
     keys_of,
     place_figures,
@@ -45,10 +46,12 @@ def plates_of(
         offered = sorted(n * 10**power for n in SCALES[site.unit] for power in range(5))
         ratio = next(n for n in offered if whole / n <= points_a_px)
         points_a_px, scale = whole / ratio, f"at 1:{ratio:,} on A4"
+    hiding = area_figures(record.deck, [area for area in record.areas if area.kind in area.HIDING])
+    places = [*(figure._replace(label="") for figure in hiding), *place_figures(record)]
     shown: list[tuple[str, Layer | None, Sequence[Figure]]] = [
         ("Defects", None, plan_figures(record)),
         (layers.heat_layer(record.deck).title, layers.heat_layer(record.deck), ()),
-        ("The model's probability, and places to sound", layers.PROBABILITY, place_figures(record)),
+        ("The model's probability, and places to sound", layers.PROBABILITY, places),
     ]
     if growth:
         shown.append(("Growth", None, growth_figures(growth)))
@@ -133,8 +136,8 @@ class Plate(Flowable):
         canvas.drawPath(self._path(shape), **drawn)
 
     def _draw_labels(self, figures: Sequence[Figure]) -> None:
-        """The largest shapes choose first. A label that would cover another is left out."""
-        canvas, taken = self.canv, list[Shape]()
+        """The largest shapes choose first. A label that would hide another or a dot is left out."""
+        canvas, taken = self.canv, [figure.shape for figure in figures if not figure.shape.area]
         for figure in sorted(figures, key=lambda figure: -figure.shape.area):
             places = self._label_places(figure.shape & self.frame, canvas.stringWidth(figure.label))
             free = (place for place in places if not shapely.intersects(place, taken).any())

@@ -26,7 +26,7 @@ def write_report(record: Record, path: Path, *, by: User | None) -> None:
     story: list[Flowable] = [
         said(deck.title, TITLE),
         said(
-            f"Thermal survey of a deck, reported on {timezone.now():%d %B %Y}"
+            f"Thermal survey of a deck, reported on {timezone.now():%-d %B %Y}"
             f"{f' by {by}' if by else ''}. {'This is a simulated deck.' * deck.demo}"
         ),
         *map(said, summary.warnings(record)),

@@ -67,10 +67,11 @@ def _risk_strip(survey: Survey) -> Spec:
     along = axis(
         range=[frame.start_chainage_m, frame.end_chainage_m], tickformat=",~f", ticksuffix=" m"
     )
+    highest = max(layers.RISK.high, *(row[1] for row in found))
     figure = plot(
         traces,
         x=along,
-        y=axis("Risk", range=[0, max(layers.RISK.high, *(row[1] for row in found))], dtick=0.3),
+        y=axis("Risk", range=[0, highest], tickvals=[0.3, 0.6, 0.9]),
     )
     figure["layout"] |= {"barmode": "overlay", "showlegend": False}
     figure["layout"]["margin"] |= {"t": 4, "b": 24}

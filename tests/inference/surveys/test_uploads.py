@@ -212,3 +212,11 @@ def test_deleting_frees_every_file_and_is_the_owners_to_do(
     assert stored_keys().isdisjoint(named)
     assert not list((home / "scratch").glob("*/"))
     assert not Job.objects.exists()
+
+
+def test_the_only_way_to_a_map_cannot_be_dismissed(engineer, tmp_path):
+    (path := tmp_path / "scan.laz").write_bytes(b"LASF")
+    survey = Survey.objects.get(pk=upload(engineer, path)["id"])
+    page = engineer.post(f"/surveys/{survey.pk}/jobs/{survey.jobs.get().pk}/cancel/", follow=True)
+    assert "Try again" in page.text
+    assert "Dismiss" not in page.text
