@@ -43,7 +43,7 @@ def segmented(
 
 
 def dice(mask: Mask, truth: Mask) -> float:
-    return float(2 * (mask & truth).sum() / max(1, mask.sum() + truth.sum()))
+    return float(2 * (mask & truth).sum() / max(1, int(mask.sum() + truth.sum())))
 
 
 def score_mortar(sets: dict[str, Path]) -> None:
@@ -61,7 +61,7 @@ def score_mortar(sets: dict[str, Path]) -> None:
                 parts = [box.inside(whole) for box in whole.pieces(PATCH_PX, PATCH_PX)]
                 qualities = [blockwise_iou(Blocks(~mask[p]), Blocks(~truth[p])) for p in parts]
                 patches.append(np.column_stack([listed["risk"], qualities]))
-        dices, errors, ious = np.transpose(figures)
+        dices, errors, ious = np.array(figures, float).T
         row(
             name,
             len(dices),

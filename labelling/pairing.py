@@ -121,7 +121,7 @@ def even_pairs[Name](
     """
     if len(names) < 2:
         raise Refused("The zip holds fewer than two images. Add PNG or JPEG files to it.")
-    ring, size = [names[index] for index in rng.permutation(len(names))], len(names)
+    ring, size = [names[index] for index in rng.permutation(len(names)).tolist()], len(names)
     return (
         (ring[start], ring[(start + gap) % size])
         for gap in range(1, size // 2 + 1)

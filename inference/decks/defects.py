@@ -89,9 +89,10 @@ def _doubts(chances: Raster, cell_px: int) -> Floats:
         (chance,), _ = chances.read(box)
         tops, lefts = (np.arange(0, length, cell_px) for length in box.shape)
         sums = np.add.reduceat(np.add.reduceat(np.minimum(chance, 1 - chance), tops, 0), lefts, 1)
+        bottoms, rights = np.append(tops[1:], box.shape[0]), np.append(lefts[1:], box.shape[1])
         y, x = np.meshgrid(
-            (tops + np.append(tops[1:], box.shape[0])) / 2 + box.top,
-            (lefts + np.append(lefts[1:], box.shape[1])) / 2 + box.left,
+            (tops + bottoms) / 2 + box.top,
+            (lefts + rights) / 2 + box.left,
             indexing="ij",
         )
         rows.append(np.stack([x, y, sums], axis=-1)[sums > 0])

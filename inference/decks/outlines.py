@@ -75,8 +75,8 @@ def _deck_band(degrees: Floats, data: Axis, pixel_m: float, *, night: bool) -> S
         ups, downs = (np.flatnonzero(way * sign * rises > least_c) for way in (1, -1))
         if not len(ups) or not len(downs):
             continue
-        first = _steepest(sign * profile, ups[0])
-        last = _steepest(-sign * profile, max(0, downs[-1] - 2 * STEP_PX))
+        first = _steepest(sign * profile, int(ups[0]))
+        last = _steepest(-sign * profile, max(0, int(downs[-1]) - 2 * STEP_PX))
         if (
             not max(narrowest_px, NARROWEST_SHARE * len(profile))
             < last - first

@@ -29,7 +29,7 @@ def stretches(
     split: list[list[Part]] = [[] for _ in range(len(cut_at) + 1)]
     for example, labelled_px in zip(examples, strips, strict=True):
         middles = before_px + labelled_px.cumsum() - labelled_px / 2
-        before_px += labelled_px.sum()
+        before_px += int(labelled_px.sum())
         length = max(example.extent.shape)
         cuts = CELL_PX * np.searchsorted(middles, np.multiply(cut_at, total_px))
         cuts = np.select([cuts < thinnest_px, cuts > length - thinnest_px], [0, length], cuts)

@@ -50,5 +50,5 @@ def count_blocks(mask: Raster) -> BlockCount:
         carried = np.pad([areas[going_on], edges[going_on]], [(0, 0), (1, 0)])
         areas[going_on] = 0
         whole = (areas > 0) & (edges == 0)
-        totals += [whole.sum(), ((areas > 0) & ~whole).sum(), int(areas[whole].sum())]
+        totals += np.array([whole.sum(), ((areas > 0) & ~whole).sum(), areas[whole].sum()], int)
     return BlockCount(*totals.tolist())

@@ -14,7 +14,7 @@ def errors_found(doubts: ArrayLike, *, errors: ArrayLike, areas: ArrayLike) -> l
     Patches that tie are reviewed in no order, so they yield their errors evenly.
     """
     ranks = np.unique(-np.asarray(doubts), return_inverse=True)[1]
-    seen, found = (np.cumsum([0, *np.bincount(ranks, weights)]) for weights in (areas, errors))
+    seen, found = (np.cumsum([0, *np.bincount(ranks, row)]) for row in np.array([areas, errors]))
     shares = np.interp(REVIEWED, seen / seen[-1], found / found[-1]) if found[-1] else REVIEWED
     return shares.tolist()
 

@@ -100,7 +100,7 @@ def _repaint(image: Floats, joints: Floats, rng: Generator) -> None:
         depth, evened = gaussian_filter(joints, 1), rng.uniform(0.3, 1.1)
         image -= evened * step * (depth - share)
         if evened > 0.7 or rng.random() < 0.3:  # What then shows is the recess, lit from one side.
-            lit = np.roll(depth, rng.integers(-3, 4, 2), axis=(0, 1))
+            lit = np.roll(depth, rng.integers(-3, 4, 2).tolist(), axis=(0, 1))
             image += rng.uniform(0, 0.5) * (lit - depth) * depth - rng.uniform(0, 0.15) * depth
 
 

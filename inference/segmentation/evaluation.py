@@ -86,7 +86,7 @@ def summarise(
     areas = np.array([sum(patch.counts) for patch in patches])
     qualities = np.array([patch.quality for patch in patches])
     scores = pixel_scores(Confusion(*np.sum([p.counts for p in patches], axis=0).tolist()))
-    errors = np.array([patch.counts.false_alarms + patch.counts.misses for patch in patches])
+    errors = np.array([p.counts.false_alarms + p.counts.misses for p in patches], float)
     if panoptic := [patch.panoptic for patch in patches if patch.panoptic is not None]:
         scores["blockwise_iou"] = float(np.average(qualities, weights=areas))
         scores["panoptic_quality"] = float(np.average(panoptic, weights=areas))

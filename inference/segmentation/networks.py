@@ -49,7 +49,7 @@ class Network(nn.Module):
             if isinstance(layer, Layer) and isinstance(layer.norm, nn.BatchNorm2d):
                 layer.conv = nn.utils.fuse_conv_bn_eval(layer.conv, layer.norm)
                 layer.norm = nn.Identity()
-        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return network.to(memory_format=torch.channels_last)
 
 
 class Layer(nn.Module):

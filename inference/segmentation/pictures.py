@@ -71,7 +71,7 @@ def as_jpeg(pixels: Pixels, *, longest_px: int = 2000) -> bytes:
 
 
 def _pixels(planes: NDArray[np.int16]) -> Pixels:
-    return _levels(planes[:LABEL] / np.float32(STEPS_A_UNIT))
+    return _levels(np.divide(planes[:LABEL], STEPS_A_UNIT, dtype=np.float32))
 
 
 def _levels(signal: Floats) -> Pixels:

@@ -38,7 +38,8 @@ def is_textured(pixels: Pixels) -> bool:
 
 def find_ink(pixels: Pixels) -> Mask:
     """Lines of any colour that are darker than their surroundings, and the edges of fills."""
-    grey = np.minimum(np.minimum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
+    red, green, blue = np.unstack(pixels, axis=-1)
+    grey = np.minimum(np.minimum(red, green), blue)
     reach = int(WIDEST_PEN * max(grey.shape)) // 2 * 2 + 3
     # Paper around the image lets a facade be drawn right at its border.
     padded = np.pad(grey, reach, constant_values=np.percentile(grey[::4, ::4], 95))

@@ -144,7 +144,9 @@ def _habit(courses: _Courses, openings: Raster) -> list[_Group]:
     rows = (courses.row[:, None, None] + steps[:, None]).clip(0, ROWS - 1)
     columns = (courses.column[:, None, None] + steps).clip(0, COLUMNS - 1)
     beside = openings[courses.image[:, None, None], rows, columns].max(axis=(1, 2)) > 0
-    touches = np.c_[right - left, right + left, top, bottom, courses.greatest(beside)] / 2
+    touches = (
+        np.c_[right - left, right + left, top, bottom, courses.greatest(beside.astype(float))] / 2
+    )
     span = np.hypot(*(extremes[:, ::2] + extremes[:, 1::2] - 1).T)
     tangle = np.log(np.maximum(courses.length / (span + 0.05), 1))
     return [_Group(touches, [True] + [False] * 4, telling=1.1), _Group(tangle[:, None], telling=2)]

@@ -37,6 +37,7 @@ def _courses(lines: Raster) -> list[Floats]:
     tensor = feature.structure_tensor(density, 1.5, mode="nearest")
     down, mixed, across = (part[::2] for part in tensor)
     along = np.arctan2(-2 * mixed, across - down) / 2 + np.pi / 2
-    density = np.maximum(density[::2], density[1::2])
+    even, odd = density[::2], density[1::2]
+    density = np.maximum(even, odd)
     is_line = density > density.mean()
     return [direction_level(along) * is_line, density * is_line]

@@ -44,7 +44,7 @@ def random_split(pairs: Rows, rows: Rows, *, testable: Flags, seed: int) -> Spli
     order = rng.permutation(rows)
     links = sparse.coo_array((np.ones(len(order)), pairs[order].T), (images, images))
     web = csgraph.connected_components(links, directed=False)[1][pairs[order, 0]]
-    tested, sizes = max(2, testable[order].sum() // 4), np.bincount(web)
+    tested, sizes = max(2, int(testable[order].sum()) // 4), np.bincount(web)
     if sizes.max() <= max(1, tested // 4):
         webs = web[np.sort(np.unique(web, return_index=True)[1])]
         webs = webs[np.isin(webs, web[testable[order]])]

@@ -119,8 +119,7 @@ def _blocks(
 
 def _reach(counts: Singles, most: int) -> int:
     """How far to look for neighbours, so that points scattered at this density leave no gaps."""
-    rows = counts.sum(axis=0)
-    density = (
-        np.quantile(rows[rows > 0], 0.25) / max(1, counts.any(axis=1).sum()) if rows.any() else 1
-    )
+    rows, columns = counts.sum(axis=0), int(counts.any(axis=1).sum())
+    filled_rows = rows[rows > 0]
+    density = float(np.quantile(filled_rows, 0.25)) / columns if columns else 1
     return min(most, max(1, ceil((sqrt(9 / density) - 1) / 2)))

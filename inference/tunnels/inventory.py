@@ -62,15 +62,16 @@ def take_inventory(
             joint_px += int(np.count_nonzero(labels[core] == TARGET))
             found = Blocks(labels == 0)
             table, firsts = _measured(found, labels, around, extent)
-            heights, widths = table["bottom"] - table["top"], table["right"] - table["left"]
+            top, left, bottom, right = (table[name] for name in Box._fields)
+            heights, widths, areas_px, xs = bottom - top, right - left, table["area_px"], table["x"]
             sides = np.maximum(heights, widths)
             here = np.bincount(found.numbers[core].ravel(), minlength=found.count + 1)[1:]
-            real = (here > 0) & (sides <= longest) & (table["area_px"] >= SMALLEST_BLOCK_PX)
+            real = (here > 0) & (sides <= longest) & (areas_px >= SMALLEST_BLOCK_PX)
             numbers = np.array([straddling.get(first, 0) for first in firsts.tolist()], np.uint32)
             new = np.flatnonzero(real & (numbers == 0))
-            new = new[np.argsort(table["x"][new], stable=True)]
+            new = new[np.argsort(xs[new], stable=True)]
             numbers[new] = count + 1 + np.arange(len(new))
-            shared = new[here[new] < table["area_px"][new]]
+            shared = new[here[new] < areas_px[new]]
             straddling.update(zip(firsts[shared].tolist(), numbers[shared].tolist(), strict=True))
             if depth:
                 table["depth_mm"], table["deepest_loss_mm"] = _face_depths(found, depth, around)

@@ -50,7 +50,7 @@ class Sheet(NamedTuple):
 def rings_of(bays: Bays, bay: int) -> Values:
     """The median radius in each ring and sector, from some of the points."""
     count = RINGS_A_BAY * SECTORS
-    every = max(1, bays.sizes[bay] // (count * POINTS_A_CELL)) | 1
+    every = max(1, int(bays.sizes[bay]) // (count * POINTS_A_CELL)) | 1
     parts = [rows[:, ::every].copy() for rows in bays.read(bay)]
     along, angle, radius = np.concatenate([np.empty((3, 0), np.float32), *parts], axis=1)
     rings = (along / RING_M).astype(int).clip(0, RINGS_A_BAY - 1)

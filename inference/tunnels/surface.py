@@ -142,7 +142,8 @@ def _feet(profile: Values, cell_m: float) -> list[float]:
         angles = abs(ANGLES[sectors])
         out, up = radii[sectors] * np.sin(angles), radii[sectors] * np.cos(angles)
         further = np.minimum(np.arange(len(sectors)) + reach, len(sectors) - 1)
-        level = up - up[further] < np.tan(FLOOR_SLOPE) * (out - out[further])
+        fall, run = up - up[further], out - out[further]
+        level = fall < np.tan(FLOOR_SLOPE) * run
         # The top of a cable or a ledge is level too, but the wall goes on far below it.
         lowest = np.quantile(up, 0.1) if len(up) else 0
         floor = np.flatnonzero(
@@ -152,6 +153,6 @@ def _feet(profile: Values, cell_m: float) -> list[float]:
         if len(floor):  # The corner lies furthest out from the chord that first ran level.
             span = slice(floor[0], further[floor[0]] + 1)
             across, down = out[span] - out[span][0], up[span] - up[span][0]
-            end = floor[0] + np.argmax(down * across[-1] - across * down[-1])
+            end = int(floor[0] + np.argmax(down * across[-1] - across * down[-1]))
         feet.append(float(ANGLES[sectors[end]]) if len(sectors) else 0)
     return feet

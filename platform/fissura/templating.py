@@ -37,9 +37,9 @@ def page_of(request: HttpRequest, rows: QuerySet[Any] | Sequence[Any], size: int
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
-def posted(request: HttpRequest) -> tuple[Any, ...]:
+def posted(request: HttpRequest) -> tuple[Any, Any]:
     """What binds a form, even when nothing was filled in."""
-    return (request.POST, request.FILES) if request.method == "POST" else ()
+    return (request.POST, request.FILES) if request.method == "POST" else (None, None)
 
 
 def is_update(request: HttpRequest) -> bool:

@@ -54,8 +54,13 @@ def _coverage_chart(curves: dict[str, list[float]]) -> Spec:
 def _calibration_chart(calibration: Calibration) -> Spec:
     risks = np.linspace(0, calibration.highest_risk, 30).tolist()
     quality, low, high = zip(*map(calibration.expect, risks), strict=True)
-    band = {"fill": "toself", "fillcolor": f"{SERIES[0]}33", "mode": "none", "hoverinfo": "skip"}
-    line = {
+    band: dict[str, Any] = {
+        "fill": "toself",
+        "fillcolor": f"{SERIES[0]}33",
+        "mode": "none",
+        "hoverinfo": "skip",
+    }
+    line: dict[str, Any] = {
         "mode": "lines",
         "line": {"color": SERIES[0]},
         "hovertemplate": "Risk %{x:.2f}: %{y:.2f}",

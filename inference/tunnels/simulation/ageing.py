@@ -76,7 +76,7 @@ def _scales(shape: Shape, style: Style, pixel_mm: float, rng: Generator) -> Floa
     """Where a layer is gone: in ragged patches, or in a piece that was cut out."""
     if rng.random() < 0.8:
         width_px = rng.uniform(80, 600) / pixel_mm
-        return patches(shape, style.scaled, width_px, rng, edge=rng.choice([2, 8, 40]))
+        return patches(shape, style.scaled, width_px, rng, edge=np.float64(rng.choice([2, 8, 40])))
     cut, size = np.zeros(shape, np.float32), (sqrt(style.scaled) * np.array(shape)).astype(int)
     top, left = rng.integers(shape - size + 1)
     cut[top : top + size[0], left : left + size[1]] = 1

@@ -115,9 +115,10 @@ def _rubble(style: Style, shape: Shape, pixel_mm: float, rng: Generator) -> Layo
             turn = radians(style.angle_deg) + rng.normal(0, 0.5 / aspect**2 + 0.05)
             x, y = across * cos(turn) + down * sin(turn), down * cos(turn) - across * sin(turn)
             inside = _polygon(x, y, length, radius, rng)
-            count, wins = count + 1, inside > best[window]
-            np.maximum(second[window], np.minimum(inside, best[window]), out=second[window])
-            np.maximum(best[window], inside, out=best[window])
+            leader, runner_up = best[window], second[window]
+            count, wins, beaten = count + 1, inside > leader, np.minimum(inside, leader)
+            np.maximum(runner_up, beaten, out=runner_up)
+            np.maximum(leader, inside, out=leader)
             np.copyto(owners[window], count, where=wins)
             np.copyto(places[:, *window], [x / length, y / radius], where=wins)
     inset_px = np.minimum(best + 0.2 * half_px, (best - second) / 2).clip(0)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from math import exp, log
 
+import numpy as np
 from numpy.random import Generator
 
 from inference.tunnels.simulation.styles import BONDS, Style
@@ -105,7 +106,7 @@ class _Draw:
             scaled=between(0.03, 0.3, 0.25),
             deformation_mm=between(3, 150, 0.5),
             deformation_m=between(0.8, 4),
-            footprint_px=self.rng.choice([0, 0, 0, 1, 1, 2, 3]),
+            footprint_px=np.float64(self.rng.choice([0, 0, 0, 1, 1, 2, 3])),
             scatter=between(0.1, 0.5, 0.15),
             noise_mm=between(0.1, 4, 0.6),
             holes=between(0.005, 0.1, 0.2),

@@ -25,7 +25,7 @@ def dashboard(request: UserRequest, pk: int) -> HttpResponse:
     record = Record(deck)
     figures = area_figures(deck, record.areas)
     figures.append(Figure(record.evidence.hollow, "Sounded hollow", line=HOLLOW))
-    context = _totals(record) | {"defects_reading": DEFECTS_READING}
+    context: dict[str, Any] = _totals(record) | {"defects_reading": DEFECTS_READING}
     context["defects"] = listed_defects(record, record.defects)
     return show_map(request, deck, "dashboard", figures, **context)
 
