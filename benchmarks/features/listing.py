@@ -25,12 +25,13 @@ def print_pages(
     made = filled.refreshed(filled.fill())
     crowded.lengthen_lists(made, rows)
     found = list(targets(made))
-    for name, large in {
+    larger: dict[str, Campaign | Survey | Table] = {
         "campaign": Campaign.objects.get(slug=campaign),
         "survey": Survey.objects.get(pk=survey),
         "deck": Deck.objects.get(pk=deck),
         "table": Table.objects.get(pk=table),
-    }.items():
+    }
+    for name, large in larger.items():
         old, new = getattr(made, name).get_absolute_url(), large.get_absolute_url()
         setattr(made, name, large)
         found = [

@@ -19,8 +19,8 @@ CORRECTIONS = 3
 
 
 def _scan(scale: int, seed: int) -> Scan:
-    shape = {"length_m": LENGTH_M * scale, "spacing_m": SPACING_M}
-    return Scan(seed=seed, masonry=STYLES["brick"], damage=False, **shape)
+    length_m, brick = LENGTH_M * scale, STYLES["brick"]
+    return Scan(seed=seed, length_m=length_m, spacing_m=SPACING_M, masonry=brick, damage=False)
 
 
 @cache
@@ -61,8 +61,9 @@ def review(site: Installation) -> Iterator[Timing]:
 
     def correct() -> None:
         patch = call("POST", f"/api{page}next/", {"order": "random"})
-        line = {"action": "draw", "points": [patch["box"][1::-1], patch["box"][:1:-1]]}
-        for base, edit in enumerate([line, {"action": "accept"}]):
+        ends = [patch["box"][1::-1], patch["box"][:1:-1]]
+        edits: list[dict[str, object]] = [{"action": "draw", "points": ends}, {"action": "accept"}]
+        for base, edit in enumerate(edits):
             seen = {"base": base, "assessment": patch["assessment"]}
             call("POST", f"/api/patches/{patch['id']}/", {**edit, **seen})
 
