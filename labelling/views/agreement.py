@@ -1,8 +1,12 @@
 """The agreement report of a campaign, and its exports."""
 
-from typing import Any
+import pickle
+from functools import partial
+from hashlib import sha256
+from typing import Any, cast
 
 from django.contrib import messages
+from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -11,7 +15,8 @@ from fissura.accounts.access import ADMINS, UserRequest, allow
 from fissura.jobs.actions import wake
 from fissura.templating import is_update
 from labelling import charts
-from labelling.agreement.alpha import LEVELS
+from labelling.agreement.alpha import LEVELS, Level
+from labelling.agreement.findings import Report
 from labelling.agreement.ratings import Ratings
 from labelling.agreement.report import report_on
 from labelling.conduct import conduct_of
@@ -37,6 +42,13 @@ def hidden_from(request: UserRequest, campaign: Campaign) -> HttpResponse | None
     return None
 
 
+def _remembered_report(ratings: Ratings, standard: str | None, level: Level) -> Report:
+    """It is kept under a digest of all that it is made from, so it is never out of date."""
+    digest = sha256(pickle.dumps((ratings, standard, level))).hexdigest()
+    work_out = partial(report_on, ratings, standard=standard, level=level)
+    return cast(Report, cache.get_or_set(f"agreement:{digest}", work_out))
+
+
 def report_context(
     request: HttpRequest, ratings: Ratings, *, standard: str | None = None
 ) -> dict[str, Any]:
@@ -45,7 +57,7 @@ def report_context(
     standard = request.GET.get("standard", standard)
     if not any((question.answers["rater"] == standard).any() for question in ratings.questions):
         standard = None
-    report = report_on(ratings, standard=standard, level=level)
+    report = _remembered_report(ratings, standard, level)
     sections = [
         {
             "question": question,

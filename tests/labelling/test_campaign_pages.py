@@ -315,6 +315,16 @@ def test_ratings_are_read_again_only_when_they_have_changed(db):
     assert [*live_frame(campaign)["pattern"]] == [0, 2]
 
 
+def test_a_report_is_worked_out_again_only_when_it_would_differ(admin):
+    campaign = make_campaign(2)
+    *_, (first, _) = [rate(rater, answers=ANSWERS) for rater in add_raters(campaign, 2)]
+    admin.get(page := "/campaigns/walls/agreement/")
+    with patch("labelling.views.agreement.report_on", side_effect=AssertionError):
+        assert not admin.get(page).context["report"].questions[0].disputes
+    answer(first, ANSWERS | {"pattern": 0}, revision=2)
+    assert admin.get(page).context["report"].questions[0].disputes
+
+
 def test_a_new_rating_makes_only_the_recent_ones_be_read_again(db):
     campaign = make_campaign(2)
     (rater,) = add_raters(campaign, 1)
