@@ -14,7 +14,7 @@ from benchmarks.measuring import row, seconds, table
 
 ROWS, PARTS = 30, 4
 """Added to each list of the installation, and to each list of one campaign, case or survey."""
-LAPS, QUICK_S = 3, 0.05
+LAPS, QUICK_S, QUICK_AT_FIRST_S = 3, 0.05, 0.2
 KINDS = {"html": "Page", "json": "JSON", "png": "Image", "jpeg": "Image"}
 
 
@@ -77,7 +77,11 @@ def print_tables(onefold: dict[str, Visit], tenfold: dict[str, Visit]) -> None:
         return " / ".join(map(str, dict.fromkeys(each.queries for each in both[name])))
 
     both = {name: (onefold[name], large) for name, large in tenfold.items()}
-    slow = [name for name, large in tenfold.items() if large.seconds >= QUICK_S]
+    slow = [
+        name
+        for name, large in tenfold.items()
+        if large.seconds >= QUICK_S or large.first_seconds >= QUICK_AT_FIRST_S
+    ]
     table("Address", "Gives", "Small", "Tenfold", "Tenfold, first time", "Queries")
     for name in sorted(slow, key=lambda name: -tenfold[name].seconds):
         small, large = both[name]
@@ -92,10 +96,9 @@ def print_tables(onefold: dict[str, Visit], tenfold: dict[str, Visit]) -> None:
         for name, (small, large) in sorted(both.items())
         if name not in slow
     ]
-    first_s = max(large.first_seconds for name, large in tenfold.items() if name not in slow)
     print(
-        f"\n<details><summary>The other {len(quick)} take under {duration(QUICK_S)}, and at most "
-        f"{duration(first_s)} the first time</summary>"
+        f"\n<details><summary>The other {len(quick)} take under {duration(QUICK_S)}, and under "
+        f"{duration(QUICK_AT_FIRST_S)} the first time</summary>"
     )
     table(*("Address", "Small / tenfold, ms", "Queries") * 2)
     for cells in batched(quick, 2, strict=False):

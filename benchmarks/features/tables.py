@@ -50,7 +50,7 @@ def upload(site: Installation) -> str:
 
 def agreement(site: Installation) -> Iterator[Timing]:
     path, what = table_of(site), ("Agreement of a table", _size(site))
-    yield Timing(*what, "Page", site.cost(partial(upload, site), times=3))
+    yield Timing(*what, "Page", site.cost(partial(upload, site)))  # It would remember a second.
     command = "agreement", path, "--standard", "r0"
     yield Timing(*what, "Command", of_command(site.server, *command, times=3))
     yield Timing(
