@@ -95,7 +95,7 @@ def export(site: Installation) -> Iterator[Timing]:
     given, cost = f"{3 * RATED_PAIRS * site.scale:,} ratings", cost._replace(baseline_seconds=bare)
     yield Timing("Export", given, "Page, API", cost, "pandas, straight from SQLite")
     freeze = partial(site.submit, f"/campaigns/{site.campaign}/exports/snapshot/", {})
-    yield Timing("Taking a snapshot", given, "Page", site.cost(freeze))
+    yield Timing("Taking a snapshot", given, "Page", site.cost_with_jobs(freeze))
     site.server.fill("pictured", pairs := PICTURED_PAIRS * site.scale, seed=site.seed)
     fetch = partial(site.request, "GET", "/api/campaigns/pictured/zooniverse.zip")
     yield Timing("Export for Zooniverse", f"{pairs} pairs", "Page, API", site.cost(fetch))
