@@ -65,7 +65,8 @@ class Lesson:
             f"Resuming after round {len(training.history)}. "
             * bool(checkpoint)
             + f"Fitting on {len(self.fit):,} images, on the {training.device.type.upper()}. "
-            f"Held out: {len(self.validation):,}, of {shorten(', '.join(held_out), 100)}."
+            f"Held out: {len(self.validation):,}. "
+            f"Their structures: {shorten(', '.join(held_out), 100)}."
         )
         while not training.done:
             latest = training.run_round()

@@ -27,7 +27,7 @@ def new_upload(
     with TemporaryFile() as file:
         with ZipFile(file, "w") as bundle:
             for number, upload in enumerate([*images, *masks]):
-                with bundle.open(str(number), "w", force_zip64=True) as member:
+                with bundle.open(str(number), "w") as member:
                     shutil.copyfileobj(upload, member)
         key = storage.store("uploads", File(file))
     return new_job(

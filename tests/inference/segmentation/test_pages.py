@@ -169,6 +169,13 @@ def test_a_model_is_imported_and_downloaded_unchanged(admin, work, kind, path):
     assert admin.get(f"/models/{version.pk}/file/").getvalue() == path.read_bytes()
 
 
+def test_a_similarity_model_of_other_questions_is_imported_but_not_offered(admin, work):
+    content = STARTER.read_bytes().replace(b'"severity', b'"sizeable')
+    sent = {"file": SimpleUploadedFile("m", content)}
+    page = admin.post("/models/import/", sent, follow=True).text
+    assert ("cannot answer queries" in page, "Make this the active" in page) == (True, False)
+
+
 def test_what_is_not_a_sound_model_is_not_imported(admin, work):
     model = starter_of("mortar").read_bytes()
     for content, message in [
