@@ -1,4 +1,5 @@
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -98,6 +99,20 @@ def test_arbitrary_cracks_are_seldom_recognised(library):
 def test_a_library_of_one_pattern_answers():
     ranking = Index(NETWORK, embed_patterns(NETWORK, [STAR]), ["Impact"]).rank(STAR, top=6)
     assert (ranking.causes, len(ranking.matches)) == ([("Impact", 1)], 1)
+
+
+def test_a_pair_of_diagonals_is_sagging_or_hogging_and_a_cross_is_shear():
+    names = ("sagging-wall", "hogging-wall", "shear-wall")
+    stocks = (stock_patterns(CATALOGUE, CATALOGUE.archetypes[name]) for name in names)
+    patterns, causes = zip(*(entry for stock in stocks for entry in islice(stock, 25)), strict=True)
+    index = Index(NETWORK, embed_patterns(NETWORK, patterns), causes)
+    drawn = [
+        wall([(1.5, 0), (3.5, 2)], [(8.5, 0), (6.5, 2)]),
+        wall([(1.5, 3), (3.5, 1)], [(8.5, 3), (6.5, 1)]),
+        wall([(1.5, 0.3), (8, 2.8)], [(8.5, 0.3), (2, 2.8)]),
+    ]
+    found = [index.rank(pattern, top=1).causes[0][0] for pattern in drawn]
+    assert found == [CATALOGUE.archetypes[name].cause for name in names]
 
 
 def test_the_crack_that_fits_drives_the_match(library):
