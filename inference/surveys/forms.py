@@ -98,7 +98,10 @@ class ZoneForm(forms.ModelForm):  # type: ignore[type-arg]
         if len(corners) > MOST_CORNERS:
             raise forms.ValidationError(f"Draw the zone with at most {MOST_CORNERS} corners.")
         if divide(frame.extent, [corners.tolist()])[1].area < 32**2:
-            raise forms.ValidationError("Too little of that zone lies on the map. Make it larger.")
+            raise forms.ValidationError(
+                f"Too little of that zone lies on the map, which runs from {frame.stretch}. "
+                "Move it, or make it larger."
+            )
         return found | {"outline": corners.tolist()}
 
 
@@ -124,8 +127,8 @@ class MarkForm(forms.ModelForm):  # type: ignore[type-arg]
             )
             if not (0 <= mark.x < frame.extent.right and 0 <= mark.y < frame.extent.bottom):
                 raise forms.ValidationError(
-                    f"That place is off the map, which runs from {frame.start_chainage_m:,.1f} to "
-                    f"{frame.end_chainage_m:,.1f} m. Check it, or click on the map."
+                    f"That place is off the map, which runs from {frame.stretch}. "
+                    "Check it, or click on the map."
                 )
         return found
 

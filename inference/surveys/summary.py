@@ -16,7 +16,7 @@ UNITS_FROM = {"option": "as given", "file": "as the file says", "width": "judged
 def findings(survey: Survey) -> Rows:
     frame, facts, totals = survey.frame, survey.facts, survey.inventory
     rows = [
-        ("Chainage", f"{frame.start_chainage_m:,.1f} to {frame.end_chainage_m:,.1f} m"),
+        ("Chainage", frame.stretch),
         ("Lining", f"{facts['lining_area_m2']:,.1f} m\u00b2, in {facts['pixel_mm']:g} mm pixels"),
     ]
     if "method" in facts:

@@ -33,6 +33,10 @@ class Frame:
         return self.start_chainage_m + self.length_m
 
     @property
+    def stretch(self) -> str:
+        return f"{self.start_chainage_m:,.1f} to {self.end_chainage_m:,.1f} m"
+
+    @property
     def walls(self) -> list[str]:
         """As labels, such as "Left wall: down"."""
         return [

@@ -137,7 +137,8 @@ class Plate(Flowable):
 
     def _draw_labels(self, figures: Sequence[Figure]) -> None:
         """The largest shapes choose first. A label that would hide another or a dot is left out."""
-        canvas, taken = self.canv, [figure.shape for figure in figures if not figure.shape.area]
+        canvas = self.canv
+        taken: list[Shape] = [shape.buffer(DOT) for shape, *_ in figures if not shape.area]
         for figure in sorted(figures, key=lambda figure: -figure.shape.area):
             places = self._label_places(figure.shape & self.frame, canvas.stringWidth(figure.label))
             free = (place for place in places if not shapely.intersects(place, taken).any())

@@ -98,7 +98,8 @@ def test_zones_are_scaled_and_queued_apart_and_one_left_out_is_not_assessed(surv
     engineer.post(zones, {"name": "Big stone", "from_m": 103.84, "to_m": 200, "course_mm": 1500})
     outline = json.dumps([[0, 0], [200, 0], [200, 200], [0, 200]])
     engineer.post(zones, {"name": "Sprayed", "outline": outline, "left_out": "on"})
-    assert "Too little" in engineer.post(zones, {"name": "Off", "from_m": 0, "to_m": 9}).text
+    off = engineer.post(zones, {"name": "Off", "from_m": 0, "to_m": 9})
+    assert "Too little of that zone lies on the map, which runs from 100.0 to" in off.text
     assert work().state == "done"
     found = labels(survey)
     assert (found[:200, :200] == 255).all()
