@@ -4,7 +4,11 @@ import torch
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    # By default cuDNN rounds float32 to ten bits, and a mask would depend on who computed it.
+    torch.backends.cudnn.conv.fp32_precision = "ieee"
+    return torch.device("cuda")
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
