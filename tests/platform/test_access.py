@@ -17,7 +17,7 @@ from django.db.models.functions import Concat
 from django.http import HttpResponse, SimpleCookie
 from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
-from django.urls import get_resolver, path
+from django.urls import get_resolver, path, reverse
 from drf_spectacular.generators import SchemaGenerator
 
 from fissura import storage
@@ -259,7 +259,11 @@ def test_an_upload_is_never_served_as_html_or_as_it_came(filled, ask):
         if target.readers == OWNER
     }
     assert not [route for route, seen in found.items() if script in seen.content]
-    assert found["query-upload"].response["Content-Type"] == "image/png"
+    assert found["query-upload"].response["Content-Type"] == "image/jpeg"
+    filled.tracing.picture = ""  # As for a sketch, whose upload is encoded again.
+    filled.tracing.save()
+    shown = owner.get(reverse("query-upload", args=[filled.tracing.pk]))
+    assert (shown["Content-Type"], script in shown.getvalue()) == ("image/png", False)
 
 
 def test_media_tiles_and_exports_need_a_login(filled, ask):
