@@ -58,7 +58,8 @@ def test_each_says_what_goes_and_stays_and_frees_only_its_own_files(filled):
     Job.objects.filter(subject="library").delete()  # Any change to the library replaces this one.
     admin, files = client_of(filled.admin), stored_keys()
     deleting = {name for name, wording in WORDING.items() if wording and wording.kind == "deletion"}
-    addresses = [t.path for t in targets(filled) if t.route in deleting - {"survey-dismiss"}]
+    deleting -= {"survey-dismiss", "delete-from-catalogue"}  # The second is a file, with no row.
+    addresses = [t.path for t in targets(filled) if t.route in deleting]
     addresses += ["/campaigns/walls/delete/", "/campaigns/photos/delete/"]
     addresses += [f"/models/{filled.tuning.version_id}/delete/"]
     addresses += [
