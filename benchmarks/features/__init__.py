@@ -66,7 +66,7 @@ def main(names: Sequence[str] = ()) -> None:
                 timings.print_rows([*part(small)], [*part(tenfold)])
         if "pages" in chosen:
             with going_on_after("pages"):
-                pages.print_tables(pages.visit(small), pages.visit(tenfold))
+                pages.print_tables(*pages.visit(small, tenfold))
     minutes = (time.monotonic() - began) / 60
     print(f"\nThe run took {minutes:.1f} minutes on {os.cpu_count()} cores.")
     if failed:

@@ -13,7 +13,7 @@ from crackgen.pairs import PAPER_MIX, design_pairs
 from crackgen.pictures import picture_png
 from crackgen.raters import QUESTIONS, SIMILARITY_SCALE
 
-NEW_PAIRS, PATTERNS, RATINGS = 500, 100, 60
+NEW_PAIRS, PATTERNS, RATINGS = 300, 100, 60
 
 
 def create(site: Installation) -> Iterator[Timing]:

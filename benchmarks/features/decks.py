@@ -74,8 +74,9 @@ def survey(site: Installation) -> Iterator[Timing]:
     given = "{1:,} x {0} px of {2:g} cm".format(*_shape(site), PIXEL_MM / 10)
     *_, whole = timings = [*surveying.uploading("Deck survey", given, surveyed(site))]
     yield from timings
-    cost = of_command(site.alone, "deck", _mosaic(site), "--day")
-    yield whole._replace(interface="Command", cost=cost)
+    if site.scale == 1:
+        cost = of_command(site.alone, "deck", _mosaic(site), "--day")
+        yield whole._replace(interface="Command", cost=cost)
 
 
 def rule(site: Installation) -> Iterator[Timing]:

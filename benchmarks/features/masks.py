@@ -8,18 +8,17 @@ from pathlib import Path
 from benchmarks.features.costs import of_command
 from benchmarks.features.installations import Installation
 from benchmarks.features.timings import Timing
-from inference.segmentation.boxes import PATCH_PX
 from tests.inference.segmentation import walls
 
-IMAGES, STEPS = 3, 3
+IMAGES, SIDE_PX, STEPS = 3, 192, 3
 
 
 def learn(site: Installation) -> Iterator[Timing]:
     """The page trains for a given time, so only the command, which takes steps too, is timed."""
     count, steps = IMAGES * site.scale, STEPS * site.scale
-    folders = walls.write_walls(folder := site.folder / "walls", count, size=(PATCH_PX, PATCH_PX))
+    folders = walls.write_walls(folder := site.folder / "walls", count, size=(SIDE_PX, SIDE_PX))
     archive = Path(shutil.make_archive(str(folder), "zip", folder))
-    given, pages = f"{count} labelled images of {PATCH_PX} x {PATCH_PX} px", []
+    given, pages = f"{count} labelled images of {SIDE_PX} x {SIDE_PX} px", []
 
     def upload() -> None:
         pages.append(site.submit("/models/of/mortar/upload/", {"title": "Walls"}, images=archive))

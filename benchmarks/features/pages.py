@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import batched, chain
 from pkgutil import resolve_name
@@ -46,10 +47,17 @@ def _listed(site: Installation) -> list[dict[str, Any]]:
     return json.loads(listed)
 
 
-def visit(site: Installation) -> dict[str, Visit]:
+def visit(*sites: Installation) -> list[dict[str, Visit]]:
+    """They are filled side by side, and then timed in turn."""
+    with ThreadPoolExecutor() as pool:
+        listings = list(pool.map(_listed, sites))
+    return [_visit(site, listed) for site, listed in zip(sites, listings, strict=True)]
+
+
+def _visit(site: Installation, listed: list[dict[str, Any]]) -> dict[str, Visit]:
     """The slowest of each route."""
     visits: dict[str, Visit] = {}
-    for page in _listed(site):
+    for page in listed:
         found, name = _timed(site, page), f"`{page['address']}`" + ", its figures" * page["update"]
         visits[name] = max(found, visits.get(name, found), key=lambda each: each.seconds)
     assert any(name.endswith("figures") for name in visits), "Only empty shells were timed."
@@ -65,9 +73,8 @@ def _timed(site: Installation, page: dict[str, Any]) -> Visit:
             _made("campaigns:raters", site)["API"].rate()
         return seconds(fetch)
 
-    first = lap()
-    later = statistics.median(lap() for _ in range(LAPS))
-    gives = KINDS.get(page["kind"].partition("/")[2], "File")
+    first, gives = lap(), KINDS.get(page["kind"].partition("/")[2], "File")
+    later = statistics.median(lap() for _ in range(1 if gives == "File" and first > 1 else LAPS))
     gives = gives if page["status"] == 200 else f"Status {page['status']}"
     return Visit(gives, page["queries"], first, later)
 

@@ -11,7 +11,7 @@ from benchmarks.features.installations import Installation
 from benchmarks.features.timings import Timing
 from tests.inference.segmentation import walls
 
-PHOTO_PX, FACADE_M = (1000, 750), (8, 6)
+PHOTO_PX, FACADE_M = (640, 480), (8, 6)
 CRACKS, POINTS, STROKES = 4, 12, 5
 
 

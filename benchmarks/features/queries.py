@@ -14,17 +14,21 @@ from benchmarks.features.installations import SEED, Installation
 from benchmarks.features.timings import Timing
 from benchmarks.sketches import ARCHETYPES, sketch
 
-LIBRARY, DRAWING_PX, CASES = 4000, (1200, 800), 5
+DRAWING_PX, CASES = (1200, 800), 5
+STOCK = "SELECT count(*) FROM library_entry WHERE NOT retired"
 
 
 @cache
-def grow_library(site: Installation) -> None:
-    patterns = LIBRARY * site.scale
+def grow_library(site: Installation) -> int:
+    """Returns the count of patterns. The small library is the one that Fissura comes with."""
+    with site.database() as database:
+        patterns: int = site.scale * database.execute(STOCK).fetchone()[0]
     site.server.python(f"from benchmarks.library import grow_library; grow_library({patterns})")
+    return patterns
 
 
 def ask(site: Installation) -> Iterator[Timing]:
-    grow_library(site)
+    patterns = grow_library(site)
     drawing = Image.open(BytesIO(sketch("102", np.random.default_rng(SEED))))
     width, height = (round(side * site.scale**0.5) for side in DRAWING_PX)
     drawing.resize((width, height)).save(path := site.folder / "drawing.png")
@@ -34,7 +38,7 @@ def ask(site: Installation) -> Iterator[Timing]:
         assert site.request("POST", "/api/queries/", files=files).json()["matches"]
 
     by_api()  # The worker takes the library in.
-    what = "A query", f"A sketch of {width:,} x {height:,} px, {LIBRARY * site.scale:,} patterns"
+    what = "A query", f"A sketch of {width:,} x {height:,} px, {patterns:,} patterns"
 
     def by_page() -> None:
         site.submit("/queries/", {}, file=path)

@@ -34,11 +34,11 @@ def segment_map(site: Installation) -> Iterator[Timing]:
     what = "Segmenting", f"A depth map of {SIDE_PX} x {SIDE_PX * site.scale} px"
     command = "segment", path, "--kind", "joints", "--reduce", 1, "--out", "segmented"
     yield Timing(*what, "Command", of_command(site.server, *command))
-    cost = of_python(_segmenting, path, site.scale == 1)  # Tenfold, the loop takes a minute.
-    yield Timing(*what, "Python", cost, "a plain loop over the samples")
+    if site.scale == 1:
+        yield Timing(*what, "Python", of_python(_segmenting, path), "a plain loop over the samples")
 
 
-def _segmenting(path: Path, contested: bool) -> Contest:
+def _segmenting(path: Path) -> Contest:
     model = load_model(starter_of("joints"))
     (folder := path.with_suffix("")).mkdir()
 
@@ -56,4 +56,4 @@ def _segmenting(path: Path, contested: bool) -> Contest:
                 plain_mcd(model.network, sampler.image, USUAL.mcd)
                 plain_tta(model.network, sampler, USUAL.tta)
 
-    return ours, plain_loop if contested else None
+    return ours, plain_loop

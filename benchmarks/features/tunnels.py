@@ -53,7 +53,9 @@ def _unrolling(cloud: Path, scan: Scan) -> Contest:
 def survey(site: Installation) -> Iterator[Timing]:
     *_, whole = timings = [*surveying.uploading("Tunnel survey", _size(site), surveyed(site))]
     yield from timings
-    yield whole._replace(interface="Command", cost=of_command(site.alone, "survey", _cloud(site)))
+    if site.scale == 1:
+        cost = of_command(site.alone, "survey", _cloud(site))
+        yield whole._replace(interface="Command", cost=cost)
 
 
 def review(site: Installation) -> Iterator[Timing]:
