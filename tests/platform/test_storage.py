@@ -1,4 +1,5 @@
 from datetime import timedelta
+from functools import partial
 from threading import Event
 
 import pytest
@@ -120,6 +121,22 @@ def test_a_tile_does_not_wait_for_a_map_that_is_being_fetched(settings, tmp_path
     arrived.set()
     eventually(lambda: tile() == 200)
     assert fetches == ["maps/a"]
+
+
+def test_a_map_that_cannot_be_fetched_is_not_awaited_for_ever(settings, tmp_path, monkeypatch):
+    settings.HOME = tmp_path
+
+    def download(key, file):
+        raise Unavailable("The object store cannot be used.")
+
+    monkeypatch.setattr("fissura.files.buckets.download", download)
+    monkeypatch.setattr(cache, "PATIENCE_S", 30)
+    read = partial(cache.deferred, lambda: cache.fetched("maps/b").read_bytes())
+    assert read().status_code == 202
+    with pytest.raises(Unavailable):
+        read()
+    monkeypatch.setattr("fissura.files.buckets.download", lambda key, file: file.write(b"a map"))
+    assert read() == b"a map"
 
 
 @pytest.mark.team

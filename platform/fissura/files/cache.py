@@ -16,11 +16,15 @@ from django.http import HttpResponse
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
+from fissura.errors import Unavailable
+
 KEPT = timedelta(days=1)
 LOCKS = 64
 PATIENCE_S = 0.2
 
 _deferring = ContextVar("deferring", default=False)
+_failed: set[str] = set()
+"""Whoever asks for one of these next waits for it, and so learns why it does not come."""
 
 
 class _OnItsWay(Exception):
@@ -40,13 +44,14 @@ def fetched(key: str) -> Path:
     path = _path(key)
     with suppress(FileNotFoundError):
         return _touched(path)
-    if _deferring.get():
+    if _deferring.get() and key not in _failed:
         (fetch := Thread(target=_fetch_unless_under_way, args=[key], daemon=True)).start()
         fetch.join(PATIENCE_S)
         if not path.exists():
             raise _OnItsWay
     else:
         _fetch(key, blocking=True)
+        _failed.discard(key)
     return path
 
 
@@ -75,8 +80,11 @@ def _fetch(key: str, *, blocking: bool) -> None:
 
 
 def _fetch_unless_under_way(key: str) -> None:
-    with suppress(Timeout):
-        _fetch(key, blocking=False)
+    try:
+        with suppress(Timeout):
+            _fetch(key, blocking=False)
+    except OSError, Unavailable:
+        _failed.add(key)
 
 
 def keep(key: str, source: Path) -> None:
