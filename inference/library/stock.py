@@ -25,9 +25,13 @@ def entries() -> QuerySet[Entry]:
 
 
 def revision() -> str:
-    """Entries are only ever added or retired, so this changes whenever the library does."""
+    """It changes whenever the library does. Entries are only ever added or retired.
+
+    A change of the catalogue may touch no entry, but it is announced.
+    """
     last = Entry.objects.aggregate(last=Max("pk"))["last"]
-    return f"{Entry.objects.filter(retired=True).count()}:{last}"
+    announced = Job.objects.filter(subject=LIBRARY).aggregate(last=Max("pk"))["last"]
+    return f"{Entry.objects.filter(retired=True).count()}:{last}:{announced}"
 
 
 @transaction.atomic
@@ -61,7 +65,7 @@ def _generate(catalogue: Catalogue, archetype: Archetype, source: str) -> list[E
                 geometry=pattern.model_dump_json(),
                 drawing_version=DRAWING_VERSION,
                 archetype=archetype.id,
-                name=archetype.name,
+                name=archetype.name[:300],
                 cause=cause,
                 cause_origin=archetype.cause_origin,
                 source=source,

@@ -34,6 +34,19 @@ def test_an_admin_adds_the_pages_example_and_deletes_it(admin, work, ask):
     assert "tree-root" not in installed_catalogue().archetypes
 
 
+def test_answers_follow_a_change_of_the_buildings_alone(admin, work, ask):
+    for kind in ("Churches", "Chapels"):
+        send(admin, f'buildings = ["{kind}"]')
+        work()
+        assert {"Churches", "Chapels"} & set(ask(pattern_file(LEFT))["buildings"]) == {kind}
+
+
+def test_a_long_name_is_cut_to_what_postgresql_would_take(admin, work):
+    send(admin, re.sub(r'(?m)^name = "', 'name = "' + "long " * 70, DOCUMENTED))
+    work()
+    assert {len(entry.name) for entry in stock.entries().filter(archetype="lintel")} == {300}
+
+
 def test_a_mistake_is_shown_beside_the_field(admin):
     (error,) = send(admin, DOCUMENTED.replace("width_m", "Width_m")).context["form"].errors["file"]
     assert error.startswith("my walls.toml: facades no. 1 Width_m: there is no such key")
