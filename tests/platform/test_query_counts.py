@@ -8,7 +8,7 @@ def test_no_page_asks_more_of_the_database_as_its_rows_grow(filled):
         lengthen_parts(filled, count)
 
     lengthen(1)
-    shown = ("text/html", "application/json", "text/csv")
+    shown = ("text/html", "application/json", "text/csv", "application/pdf")
     before = [
         page for page in walk(filled, targets(filled)) if page.kind in shown and page.status == 200
     ]

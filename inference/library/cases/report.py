@@ -45,8 +45,10 @@ def write_report(case: Case, out: BinaryIO) -> None:
             raise Refused(f"{elevation} has no answer yet. Open it to see why, and try again.")
         elevations[elevation] = findings
     story = [said(case, TITLE), *_summary(case, elevations)]
+    nearest = {match["id"] for each in elevations.values() for match in each.matches[:MATCHES]}
+    entries = Entry.objects.in_bulk(nearest)
     for elevation, findings in elevations.items():
-        story += [PageBreak(), *_elevation(elevation, findings)]
+        story += [PageBreak(), *_elevation(elevation, findings, entries)]
     story += _close_ups(case)
     write_pdf(out, story, title=case.title, foot=NOT_VALIDATED, pagesize=A4)
 
@@ -78,7 +80,9 @@ def _summary(case: Case, elevations: dict[Query, Findings]) -> Iterator[Flowable
     yield said(f"{NOT_VALIDATED} {Findings.hypotheses}")
 
 
-def _elevation(elevation: Query, findings: Findings) -> Iterator[Flowable]:
+def _elevation(
+    elevation: Query, findings: Findings, entries: dict[int, Entry]
+) -> Iterator[Flowable]:
     answer = findings.answer
     yield said(f"{elevation}, seen from {'inside' if elevation.inside else 'outside'}", HEADING)
     yield said(
@@ -109,7 +113,7 @@ def _elevation(elevation: Query, findings: Findings) -> Iterator[Flowable]:
     yield said(f"{NOT_VALIDATED} {findings.standing} {findings.circularity}")
     if findings.matches:
         heading = said("Nearest in the library, as seen from outside", HEADING)
-        yield KeepTogether([heading, _matches(findings), said(findings.scale)])
+        yield KeepTogether([heading, _matches(findings, entries), said(findings.scale)])
 
 
 def _score(score: Score) -> str:
@@ -117,9 +121,7 @@ def _score(score: Score) -> str:
     return f"{score.question.capitalize()}: {figure}" + f" ({score.span})" * bool(score.span)
 
 
-def _matches(findings: Findings) -> Table:
-    matches = findings.matches[:MATCHES]
-    entries = Entry.objects.in_bulk([match["id"] for match in matches])
+def _matches(findings: Findings, entries: dict[int, Entry]) -> Table:
     return _columns(
         [
             [
@@ -127,7 +129,7 @@ def _matches(findings: Findings) -> Table:
                 said(with_origin(match["cause"], match["cause_origin"])),
                 *(said(_score(score)) for score in match["scores"]),
             ]
-            for match in matches
+            for match in findings.matches[:MATCHES]
         ],
         MATCHES,
     )
