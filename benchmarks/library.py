@@ -47,7 +47,8 @@ def grow_library(patterns: int) -> None:
     rng, shelf = np.random.default_rng(0), answering.warm_up()
     kept = ("geometry", "drawing_version", "archetype", "name", "cause", "cause_origin")
     originals = list(zip(stock.entries().values(*kept), shelf.rows, strict=True))
-    copies = list(islice(cycle(originals), patterns - len(originals)))
+    if not (copies := list(islice(cycle(originals), patterns - len(originals)))):
+        return
     with transaction.atomic():
         entries = Entry.objects.bulk_create(Entry(**fields) for fields, _ in copies)
         embeddings = np.array([np.frombuffer(shelved[-1], "<f4") for _, shelved in copies])

@@ -55,11 +55,13 @@ def visit(*sites: Installation) -> list[dict[str, Visit]]:
 
 
 def _visit(site: Installation, listed: list[dict[str, Any]]) -> dict[str, Visit]:
-    """The slowest of each route."""
+    """Of a route that is asked about several things, the longest time and the most queries."""
     visits: dict[str, Visit] = {}
     for page in listed:
         found, name = _timed(site, page), f"`{page['address']}`" + ", its figures" * page["update"]
-        visits[name] = max(found, visits.get(name, found), key=lambda each: each.seconds)
+        both = found, visits.get(name, found)
+        slower = max(both, key=lambda each: each.seconds)
+        visits[name] = slower._replace(queries=max(each.queries for each in both))
     assert any(name.endswith("figures") for name in visits), "Only empty shells were timed."
     return visits
 
