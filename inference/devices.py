@@ -7,7 +7,7 @@ def best_device() -> torch.device:
     if not torch.cuda.is_available():
         return torch.device("cpu")
     # By default cuDNN rounds float32 to ten bits, and a mask would depend on who computed it.
-    torch.backends.cudnn.conv.fp32_precision = "ieee"
+    torch.backends.cudnn.conv.fp32_precision = "ieee"  # type: ignore[attr-defined]
     return torch.device("cuda")
 
 

@@ -177,7 +177,9 @@ def test_the_files_of_parts_go_with_their_job(
 
 @pytest.fixture
 def woken(monkeypatch):
-    monkeypatch.setattr("fissura.jobs.fanning.wake", (jobs := []).append)
+    jobs = []
+    for module in ("fanning", "actions"):
+        monkeypatch.setattr(f"fissura.jobs.{module}.wake", jobs.append)
     return jobs
 
 
