@@ -69,15 +69,15 @@ def take_on(pair_id: int, rater: Rater) -> Place | None:
 
 def release(campaign: Campaign, leases: QuerySet[Assignment]) -> Counter[int]:
     """Give back these leases' places, while no other turn runs. Returns how many, by rater."""
-    leases = leases.filter(expires_at__isnull=False)
-    held = list(leases.order_by("expires_at").values_list("places", "rater"))
-    for places_id, count in Counter(places_id for places_id, _ in held).items():
+    held = list(leases.filter(expires_at__isnull=False).order_by("expires_at"))
+    for places_id, count in Counter(lease.places_id for lease in held).items():
         # Raters never look behind their cursor, so the pair goes to the end of the order.
         campaign.last_position += 1
         sql.change(_GIVE_BACK, count, campaign.last_position, places_id)
-    lost = Counter(rater_id for _, rater_id in held)
+    lost = Counter(lease.rater_id for lease in held)
     for rater_id, count in lost.items():
         sql.change(_UNPLACE, count, rater_id)
-    leases.update(state=Assignment.State.EXPIRED, places=None, expires_at=None)
+    counted = Assignment.objects.filter(pk__in=[lease.pk for lease in held])
+    counted.update(state=Assignment.State.EXPIRED, places=None, expires_at=None)
     campaign.save(update_fields=["last_position"])
     return lost

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 from django.db import transaction
 
-from fissura import storage
+from fissura import sql, storage
 from fissura.accounts.models import User
 from fissura.errors import Refused
 from fissura.jobs.actions import new_job
@@ -65,6 +65,21 @@ def test_a_pair_that_another_is_taking_is_passed_over_for_now_or_waited_for(mean
         last = meanwhile(turn, second, 1, other)
         assert not last.done()
     assert other.pair != taken.pair == last.result(30)[0].pair
+
+
+def test_a_lease_that_falls_due_while_others_are_released_keeps_its_place(db, monkeypatch):
+    campaign = make_campaign(2, ratings_per_pair=1)
+    slow, other = add_raters(campaign, 2)
+    (first, second), change = turn(slow, 2), sql.change
+
+    def falling_due(*arguments):
+        expire(second)
+        return change(*arguments)
+
+    expire(first)
+    monkeypatch.setattr(sql, "change", falling_due)
+    turn(other)
+    assert_counts_equal_rows(campaign)
 
 
 def test_two_raters_free_an_expired_place_once(overlapping):
